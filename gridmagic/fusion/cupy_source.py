@@ -23,19 +23,20 @@ from gridmagic.reading.cuda_source import Function, Parameter, Source, ancestors
 _STRUCT = """\
 // A grid of any shape whose blocks are launched in one line: x counts fastest, then y, then z.
 struct FusedGrid {
-    dim3 size;                // What gridDim would be without fusing.
-    unsigned y0, z0;          // Where this launch starts; a huge grid takes several.
-    unsigned mx, sx, my, sy;  // n * mx >> sx is n / size.x, but much faster; so for y.
+    unsigned mx, sx, mp, sp;  // n * mx >> sx is a fast n / nx, and n * mp >> sp is n / (nx * ny).
+    unsigned minus_nx, minus_ny;
+    unsigned y0, z0, nz;      // The launch starts at y0 and z0; a huge grid takes several.
 
-    // What blockIdx would be without fusing.
+    // What gridDim and blockIdx would be without fusing.
+    __device__ dim3 size() const { return dim3(-minus_nx, -minus_ny, nz); }
     __device__ uint3 block() const {
-        unsigned row = (unsigned long long)blockIdx.x * mx >> sx;
-        unsigned plane = (unsigned long long)(y0 + row) * my >> sy;
-        return {blockIdx.x - row * size.x, y0 + row - plane * size.y, z0 + plane};
+        unsigned rows = (unsigned long long)blockIdx.x * mx >> sx;
+        unsigned planes = (unsigned long long)blockIdx.x * mp >> sp;
+        return {blockIdx.x + rows * minus_nx, y0 + rows + planes * minus_ny, z0 + planes};
     }
 };
 """
-_STRUCT_WORDS = re.compile(r"\b(?:size|block|row|plane|[yz]0|[ms][xy])\b")
+_STRUCT_WORDS = re.compile(r"\b(?:size|block|rows|planes|[yz]0|[ms][xp]|minus_n[xy]|nz)\b")
 _WIDTH = 96
 
 
@@ -208,7 +209,7 @@ class _Rewriter:
             [f"const {self._struct} {grid}"],
             _parameter_text(kernel),
         )
-        built_ins = [f"{grid}.{self._member('block')}()", f"{grid}.{self._member('size')}"]
+        built_ins = [f"{grid}.{self._member(name)}()" for name in ("block", "size")]
         return signature + self._forward(kernel, body, built_ins)
 
     def _forward(self, kernel: Function, body: str, built_ins: Iterable[str]) -> str:

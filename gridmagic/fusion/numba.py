@@ -111,6 +111,6 @@ def _check_extensions(kernel: Any) -> None:
             new_kind, new_value = extension.prepare_args(kind, value, stream=0, retr=[])
             if new_kind != kind or new_value is not value:
                 raise DeclinedError(
-                    f"its extension {type(extension).__name__} would convert the tuple of uint32 "
+                    f"its extension {type(extension).__name__} would convert the tuple of int32 "
                     "that fusing adds to its arguments. Let it pass other types unchanged."
                 )

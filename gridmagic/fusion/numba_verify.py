@@ -16,7 +16,8 @@ from gridmagic import devices, driver
 from gridmagic.fusion import ptx
 from gridmagic.fusion.errors import WAY_OUT, DeclinedError
 from gridmagic.fusion.numba_copy import Copy, is_simulated
-from gridmagic.fusion.numba_graph import HELPER, CallGraph
+from gridmagic.fusion.numba_graph import CallGraph
+from gridmagic.fusion.templates.numba import XYZ, Unfused
 from gridmagic.patching import replaced
 
 _NUMBAS_OWN = re.compile(
@@ -70,7 +71,7 @@ class Verifier:
 
     @functools.cached_property
     def _variant(self) -> Copy:
-        return Copy(self._graph, _blind_unfuse(), debug=False, opt=True, lineinfo=False)
+        return Copy(self._graph, _blind_unfuse, debug=False, opt=True, lineinfo=False)
 
 
 @contextmanager
@@ -90,11 +91,16 @@ def _leaving_no_overloads(graph: CallGraph) -> Iterator[None]:
                 del overloads[added]
 
 
-@functools.cache
-def _blind_unfuse() -> Any:
-    """Return ``unfuse`` with the physical block index taken from the parameter."""
-    native, fused = HELPER.text(["unfuse"]).split("else:")
-    return HELPER.run(f"{native}else:{fused.replace('block.x', 'type(thread.x)(nz)')}")["unfuse"]
+@cuda.jit(device=True)  # type: ignore[untyped-decorator]
+def _blind_unfuse(fused: Any) -> Any:
+    """Stand in for ``unfuse``, with values of its types that the compiler knows nothing of."""
+    thread, size = cuda.threadIdx, cuda.blockDim
+    if fused is None:  # The real one returns the physical grid then.
+        at = of = XYZ(cuda.blockIdx.x, cuda.blockIdx.y, cuda.blockIdx.z)
+    else:
+        at, of = XYZ(fused[0], fused[1], fused[2]), XYZ(fused[3], fused[4], fused[5])
+    grid = at.x * size.x + thread.x, at.y * size.y + thread.y, at.z * size.z + thread.z
+    return Unfused(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
 
 
 def _ptx(kernel: Any, argument_types: tuple[Any, ...], cc: tuple[int, int]) -> str:

@@ -54,7 +54,7 @@ extern "C" __global__ void halve(float* a, int n) {
 }
 
 extern "C" __global__ void halve_fused(const FusedGrid grid, float* a, int n) {
-    halve_body(grid.block(), grid.size, a, n);
+    halve_body(grid.block(), grid.size(), a, n);
 }
 """)
 
@@ -108,7 +108,8 @@ def test_struct_recovers_each_index_from_the_launchers_bytes(program):
         memcpy(&grid, bytes, sizeof bytes);
         uint3 at = grid.block();
         if (at.x != x || at.y != y || at.z != z || sizeof grid != sizeof bytes) asm("trap;");
-        if (grid.size.x != size.x || grid.size.y != size.y || grid.size.z != size.z) asm("trap;");
+        dim3 of = grid.size();
+        if (of.x != size.x || of.y != size.y || of.z != size.z) asm("trap;");
     }}
     __global__ void all() {{ {"".join(tests)} }}"""
     assert "trap" not in program(code).ptx(T4).text

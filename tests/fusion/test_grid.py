@@ -15,12 +15,11 @@ SIZES = st.sampled_from([*NEAR_POWERS, MAX - 1, MAX]) | st.integers(1, 100) | st
 
 
 def recovered(number, fused):
-    """What a kernel computes, with a check that both dividends are in range."""
-    nx, ny, _, y0, z0, mx, sx, my, sy = map(int, fused)
-    row = number * mx >> sx
-    plane = (y0 + row) * my >> sy
-    assert max(number, y0 + row) < 2**31
-    return number - row * nx, y0 + row - plane * ny, z0 + plane
+    """What a kernel computes: its block's index, and the grid."""
+    mx, sx, mp, sp, minus_nx, minus_ny, y0, z0, nz = map(int, fused)
+    rows, planes = number * (mx % 2**32) >> sx, number * (mp % 2**32) >> sp
+    index = number + rows * minus_nx, y0 + rows + planes * minus_ny, z0 + planes
+    return index, (-minus_nx, -minus_ny, nz)
 
 
 @settings(max_examples=400)
@@ -35,18 +34,24 @@ def test_launches_number_every_block_once_in_order(grid, fraction):
     done = 0
     for blocks, fused in fused_launches(grid):
         assert 0 < blocks <= MAX
-        assert fused[:3] == grid
         inner = int(fraction * (blocks - 1))
         edges = {inner - inner % size + step for size in (nx, nx * ny) for step in (-1, 0)}
         for number in {0, inner, blocks - 1} | edges - {-1}:
             rows, x = divmod(done + number, nx)
-            assert recovered(number, fused) == (x, rows % ny, rows // ny)
+            assert recovered(number, fused) == ((x, rows % ny, rows // ny), grid)
         done += blocks
     assert done == math.prod(grid)
 
 
-def test_a_grid_that_fits_takes_one_launch():
-    assert [blocks for blocks, _ in fused_launches((1, MAX))] == [MAX]
+@pytest.mark.parametrize("grid", [(1, MAX), (1, 1, MAX), (2, 65_537, 16_383)])
+def test_a_grid_that_fits_takes_one_launch(grid):
+    assert [blocks for blocks, _ in fused_launches(grid)] == [math.prod(grid)]
+
+
+@given(st.tuples(SIZES, SIZES, SIZES))
+def test_a_huge_grid_takes_few_launches(grid):
+    assume(math.prod(grid) < 2**40)
+    assert len(fused_launches(grid)) <= 1 + 2 * math.prod(grid) // 2**30
 
 
 @pytest.mark.parametrize("grid", [0, (0,), (0, 70_000), (70_000, 0), (4, 70_000, 0)])

@@ -4,17 +4,19 @@ import gc
 import math
 import numbers
 import pickle
+import re
 import weakref
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from numba import cuda
+from numba import cuda, float32, typeof
 from numba.cuda.cudadrv import nvvm
 
 import gridmagic
 from gridmagic.fusion import DeclinedError
+from gridmagic.fusion.numba import SAMPLE_ARGUMENT
 from gridmagic.fusion.numba_verify import compiler_is_installed
 from tests.fusion import numba_kernels
 from tests.fusion.numba_kernels import KERNELS, innermost, record
@@ -223,7 +225,7 @@ def test_a_kernel_without_source_is_declined():
 def test_an_extension_that_would_change_the_added_argument_is_declined():
     class Doubling:
         def prepare_args(self, kind, value, **options):
-            return kind, 2 * value if isinstance(value, numbers.Integral) else value
+            return kind, 2 * int(value) if isinstance(value, numbers.Integral) else value
 
     with pytest.raises(DeclinedError, match="extension Doubling would convert"):
         gridmagic.fuse(cuda.jit(make_rows().py_func, extensions=[Doubling()]))
@@ -327,3 +329,27 @@ def test_without_a_compiler_external_code_is_declined(no_compiler):
     far = cuda.declare_device("far", "int32()")
     with pytest.raises(DeclinedError, match="it takes a CUDA compiler"):
         gridmagic.fuse(cuda.jit(lambda out: far()))
+
+
+@cuda.jit
+def copy(a, out):
+    x, y = cuda.grid(2)
+    out[y, x] = a[y, x]
+
+
+@cuda.jit
+def difference(a, out):
+    x, y = cuda.grid(2)
+    if x > 0 and y > 0:
+        out[y, x] = a[y, x - 1] - a[y - 1, x]
+
+
+@needs_compiler
+@pytest.mark.parametrize("kernel", [copy, difference])
+def test_a_fused_kernel_has_no_code_to_wrap_negative_indices(kernel):
+    def wraps(kernel, *added):
+        code, _ = cuda.compile_ptx(kernel.py_func, (float32[:, ::1],) * 2 + added, cc=(7, 5))
+        return re.findall(r"selp\.b64|shr\.s64.*63", code)
+
+    assert wraps(copy)
+    assert not wraps(gridmagic.fuse(kernel), typeof(SAMPLE_ARGUMENT))

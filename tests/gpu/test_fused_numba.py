@@ -66,7 +66,7 @@ def test_compute_sanitizer_is_clean(tool):
 
 
 def test_an_argument_of_the_added_parameters_own_type_is_still_converted():
-    @cuda.jit("void(int64[:], UniTuple(uint32, 9))")
+    @cuda.jit("void(int64[:], UniTuple(int32, 9))")
     def pick(out, numbers):
         out[cuda.blockIdx.y] = numbers[cuda.blockIdx.y % 9]
 

@@ -2,8 +2,12 @@
 """The grid arithmetic, for every library.
 
 For ``n < 2**31``, ``n // d == n * m >> s`` exactly, where ``s = 31 + ceil(log2(d))`` and
-``m = ceil(2**s / d)``, which is under ``2**32``. A launch holds whole rows, and so few of them that
-both of the kernel's dividends stay in that range.
+``m = ceil(2**s / d)``, which is under ``2**32``.
+
+Every thread repeats the recovery, so the argument is laid out to keep it short. A launch holds
+whole planes, or whole rows of one plane, which makes the two divisions independent. Two sizes come
+negated, as the GPU multiplies and adds in one instruction but cannot multiply and subtract. Numbers
+that are used together are neighbours, to be loaded together.
 
 This code ends up among a notebook's globals. So it does without the built-ins that later cells are
 apt to reuse, such as ``min`` and ``all``, and leaves caching to each launcher: cloudpickle cannot
@@ -23,12 +27,13 @@ def fused_launches(grid):
     nx, ny, nz = (operator.index(n) for n in (*grid, 1, 1)[:3])
     if grid[3:] or not 0 <= nx | ny | nz < 2**31 or nx * ny * nz > 2**48:
         raise ValueError(f"grid {grid} must have 0 to 2**31 - 1 blocks an axis, and 2**48 in all")
-    sx, sy = 31 + (nx - 1).bit_length(), 31 + (ny - 1).bit_length()
     launches, done = [], 0
     while nx and done < ny * nz:  # Once, unless the grid is empty or has 2**31 blocks or more.
-        z0, y0 = divmod(done, ny)
-        rows, _, _ = sorted([ny * nz - done, (2**31 - 1) // nx, 2**31 - y0])  # The least of these.
-        mx, my = (2**sx + nx - 1) // nx, (2**sy + ny - 1) // ny  # n // nx == n * mx >> sx
-        launches.append((nx * rows, tuple(numpy.uint32([nx, ny, nz, y0, z0, mx, sx, my, sy]))))
-        done += rows
+        (z0, y0), room = divmod(done, ny), (2**31 - 1) // nx
+        rows, planes = sorted([ny - y0, room])[0], sorted([nz - z0, room // ny or 1])[0]
+        sx, sp = 31 + (nx - 1).bit_length(), 31 + (nx * rows - 1).bit_length()
+        mx, mp = (2**sx - 1) // nx + 1, (2**sp - 1) // (nx * rows) + 1  # n // nx == n * mx >> sx
+        fused = numpy.int64([mx, sx, mp, sp, -nx, -ny, y0, z0, nz]).astype("int32")
+        launches.append((nx * rows * planes, tuple(fused)))
+        done += rows * planes
     return launches

@@ -1,5 +1,10 @@
 # mypy: ignore-errors
-"""The launcher and the index recovery for Numba."""
+"""The launcher and the index recovery for Numba.
+
+An index that is known not to be negative needs no code to wrap it around, which makes up for the
+recovery. ``unfuse`` says so in a loop, which NVVM unrolls only after it has used the kernel's own
+guards. Told any earlier, it turns ``y > 0`` into ``y != 0``, and wraps a stencil's ``y - 1``.
+"""
 
 import collections
 import functools
@@ -66,7 +71,7 @@ def fused_signature(signature, device=False):
         extended = [fused_signature(each, device) for each in signature]
         return [one for each in extended for one in each] if device else extended
     arguments, result = numba.core.sigutils.normalize_signature(signature)
-    kinds = numba.types.UniTuple(numba.uint32, 9), numba.types.Omitted(None), numba.none
+    kinds = numba.types.UniTuple(numba.int32, 9), numba.types.Omitted(None), numba.none
     extended = [result(*arguments, kind) if result else (*arguments, kind) for kind in kinds]
     return extended if device else extended[0]
 
@@ -79,15 +84,17 @@ Unfused = collections.namedtuple("Unfused", "blockIdx gridDim grid gridsize")
 def unfuse(fused):
     """Return what cuda.blockIdx, gridDim, grid(3) and gridsize(3) would be without fusing."""
     block, count, thread, size = cuda.blockIdx, cuda.gridDim, cuda.threadIdx, cuda.blockDim
+    i32, u32, i64 = type(block.x), numpy.uint32, numpy.int64
     if fused is None:  # The caller is a kernel that is not fused.
         at, of = XYZ(block.x, block.y, block.z), XYZ(count.x, count.y, count.z)
-    else:  # The casts keep the arithmetic in 32 bits, and `* m >> s` is a fast `//`.
-        nx, ny, nz, y0, z0, mx, sx, my, sy = fused
-        i32, u32 = type(block.x), numpy.uint32
-        rows = u32(u32(block.x) * numpy.int64(mx) >> sx)  # block.x // nx
-        y = u32(y0 + rows)
-        planes = u32(y * numpy.int64(my) >> sy)  # y // ny
-        at = XYZ(i32(block.x - rows * nx), i32(y - planes * ny), i32(z0 + planes))
-        of = XYZ(i32(nx), i32(ny), i32(nz))
-    grid = at.x * size.x + thread.x, at.y * size.y + thread.y, at.z * size.z + thread.z
+    else:
+        mx, sx, mp, sp, minus_nx, minus_ny, y0, z0, nz = fused
+        rows = u32(i64(u32(block.x)) * u32(mx) >> sx)  # A fast block.x // nx
+        planes = u32(i64(u32(block.x)) * u32(mp) >> sp)  # and block.x // (nx * ny).
+        x, y, z = block.x + rows * minus_nx, u32(y0 + rows) + planes * minus_ny, z0 + planes
+        at = XYZ(i32(x), i32(y), i32(z & 0x7FFFFFFF))
+        of = XYZ(i32(-minus_nx), i32(-minus_ny), i32(nz))
+    grid = 0, 0, 0  # The mask and the casts tell the compiler that no index is negative.
+    for b, n, t in (at.x, size.x, thread.x), (at.y, size.y, thread.y), (at.z, size.z, thread.z):
+        grid = grid[1], grid[2], int(i64(u32(b)) * u32(n) + u32(t))
     return Unfused(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
