@@ -182,7 +182,7 @@ def test_fused_indices_are_exact_past_the_range_of_a_double(page):
     view = View(page, reports.plane((LARGEST, 70_000, 70_000), 1))
     view.type_index("blockIdx", f"{LARGEST - 2}, 69999, 69999")
     expect(page.locator(".sum b")).to_have_text(f"{LARGEST * 70_000**2 - 2:,}")
-    expect(view.panel("Fused into x")).to_contain_text(f"in {70_000**2:,} launches")
+    expect(view.panel("Fused into x")).to_contain_text("in several launches")
 
 
 @pytest.mark.parametrize("block", [(40, 40), 10**9, (10**6, 10**6, 10**6), (1, 1, 65)])

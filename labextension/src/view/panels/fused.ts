@@ -11,7 +11,6 @@ export function fusedPanel({ launch, device, focus }: Scene): HTMLElement {
   const { grid } = launch;
   const [maxX, maxY, maxZ] = device.max_grid;
   const blocks = product(grid);
-  const launches = (blocks - 1n) / BigInt(maxX) + 1n;
   const layout = new Wrapped(blocks);
 
   const lattice = linkedLattice(focus, {
@@ -48,7 +47,7 @@ export function fusedPanel({ launch, device, focus }: Scene): HTMLElement {
   return panel(
     'fused',
     'Fused into x',
-    `${counted(blocks, 'block')}, ${launches > 1 ? `in ${num(launches)} launches` : 'within the limit'}`,
+    `${counted(blocks, 'block')}, ${blocks > maxX ? 'in several launches' : 'within the limit'}`,
     h('div.toolbar', sum, lattice.zoomButtons),
     lattice.canvas,
     legend(['moved', `the blocks that were past the limit${where}`]),
