@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from gridmagic.devices import Device
 from gridmagic.hooks import Precedent
 from gridmagic.launch import Finding, Launch, LaunchError, Site
 from gridmagic.options import Empty, Options
+from gridmagic.reading.exceptions import gist
 from gridmagic.report import Report
 
 TRACED_REPEATS = 8
@@ -28,7 +28,6 @@ _REPEATS_UNTRACED = (
     f"Repeats after the first {TRACED_REPEATS} are checked for bad indices only; "
     "--trace traces them all."
 )
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # Numba's messages have them.
 _log = logging.getLogger("gridmagic")
 
 
@@ -284,5 +283,4 @@ def _not_checked(subject: str, fault: Exception) -> str:
 
 
 def _one_line(error: BaseException) -> str:
-    first = _COLOURS.sub("", str(error)).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first}" if first else type(error).__name__
+    return ": ".join(filter(None, [type(error).__name__, gist(error)]))

@@ -8,6 +8,8 @@ from gridmagic.launch import Dim3
 
 DEFAULT = "T4"
 """The device that launches are judged against where there is no GPU."""
+FORALL_BLOCK = 256
+"""Stands for the block that Numba's ``forall`` gets from the driver, where that cannot be asked."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import atexit
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from gridmagic import cudasim
 from gridmagic.call import Call
 from gridmagic.cpu import observation
 from gridmagic.cpu.observation import Observation, StoppedError
@@ -43,14 +43,14 @@ def is_on() -> bool:
 
 def runs(call: Call) -> bool:
     """Whether this launch will run on the CPU."""
-    return call.kernel.library == "numba" and (is_on() or _is_simulated(call))
+    return call.kernel.library == "numba" and (is_on() or cudasim.made(call.kernel.native))
 
 
 @contextmanager
 def observing(call: Call) -> Iterator[Observation]:
     """Observe the launch that runs on the CPU inside this context."""
     seen = Observation(call.grid)
-    if _is_simulated(call):
+    if cudasim.made(call.kernel.native):
         seen.remarks.append("Not traced: NUMBA_ENABLE_CUDASIM hands it to Numba's simulator.")
     token = observation.current.set(seen)
     try:
@@ -72,16 +72,12 @@ def replay(call: Call) -> Observation:
     return seen
 
 
-def _is_simulated(call: Call) -> bool:
-    return any(base.__name__ == "FakeCUDAKernel" for base in type(call.kernel.native).__mro__)
-
-
 @contextmanager
 def _redirect() -> Iterator[None]:
     global _mode
     with ExitStack() as stack:
         try:
-            if "simulator" not in sys.modules["numba.cuda"].jit.__module__:  # The user's choice.
+            if not cudasim.is_on():  # The user's choice.
                 from gridmagic.cpu.mode import redirected
 
                 stack.enter_context(redirected())

@@ -20,10 +20,8 @@ from numba.cuda.dispatcher import CUDADispatcher
 
 from gridmagic.call import as_dim3
 from gridmagic.cpu import host, memory
+from gridmagic.devices import FORALL_BLOCK
 from gridmagic.patching import replaced
-
-FORALL_BLOCK = 256
-"""Stands for the block that ``forall`` would get from the driver."""
 
 _stand_ins: weakref.WeakSet[Any] = weakref.WeakSet()
 """The dispatchers that have an ``_Overload``."""

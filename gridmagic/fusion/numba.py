@@ -6,11 +6,12 @@ from typing import Any
 
 from numba import typeof
 
+from gridmagic import cudasim
 from gridmagic.call import Call
 from gridmagic.cells import Notebook
 from gridmagic.fusion import numba_edit, numba_rewritten
 from gridmagic.fusion.errors import DeclinedError
-from gridmagic.fusion.numba_copy import Copy, declared_signatures, is_simulated
+from gridmagic.fusion.numba_copy import Copy, declared_signatures
 from gridmagic.fusion.numba_graph import CallGraph
 from gridmagic.fusion.numba_stale import check_not_stale
 from gridmagic.fusion.numba_verify import Verifier
@@ -66,7 +67,7 @@ class _Fusion:
         self._verifier = Verifier(self.graph)
         self._copy = Copy(self.graph, template.unfuse)
         self.launcher = template.fused_kernel(self._copy.kernel)  # type: ignore[no-untyped-call]
-        if not is_simulated(kernel):
+        if not cudasim.made(kernel):
             self._verify_before_compiling()
         self._copy.fix_signatures(self.graph.kernel)
 

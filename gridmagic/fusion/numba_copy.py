@@ -9,6 +9,7 @@ from typing import Any
 
 from numba import cuda
 
+from gridmagic import cudasim
 from gridmagic.fusion.editor import Splice, spliced
 from gridmagic.fusion.numba_graph import CallGraph, Function
 from gridmagic.fusion.numba_splices import Splicer, unused_name
@@ -83,12 +84,8 @@ def declared_signatures(dispatcher: Any) -> list[Any]:
     return [] if getattr(dispatcher, "_can_compile", True) else [*dispatcher.nopython_signatures]
 
 
-def is_simulated(dispatcher: Any) -> bool:
-    return hasattr(dispatcher, "dynshared_size")
-
-
 def _jitted_like(original: Any, function: Callable[..., Any], overrides: dict[str, Any]) -> Any:
-    if is_simulated(original):
+    if cudasim.made(original):
         copy = cuda.jit(function, device=original._device, debug=original._debug)
         copy.extensions = original.extensions
         return copy

@@ -13,12 +13,12 @@ from typing import Any
 
 from numba import types
 
-from gridmagic import cpu
+from gridmagic import cpu, cudasim
 from gridmagic.call import Call
 from gridmagic.cells import Cell, Notebook
 from gridmagic.fusion.editor import Editor, Splice, current_cells, spliced, syntax_of
 from gridmagic.fusion.errors import NotEditableError
-from gridmagic.fusion.numba_copy import declared_signatures, is_simulated
+from gridmagic.fusion.numba_copy import declared_signatures
 from gridmagic.fusion.numba_graph import HELPER, CallGraph, Function
 from gridmagic.fusion.numba_splices import Splicer
 from gridmagic.fusion.statements import holders, names_in_use, statements_of
@@ -163,7 +163,7 @@ def _check_holds_as_text(graph: CallGraph) -> None:
         raise NotEditableError("the number of dimensions is a variable")
     kernel = graph.kernel.target
     if len(graph.rewritten) > 1 and not (
-        is_simulated(kernel) or cpu.is_on() or hasattr(kernel, "fold_argument_types")
+        cudasim.made(kernel) or cpu.is_on() or hasattr(kernel, "fold_argument_types")
     ):
         raise NotEditableError("this Numba has no default arguments in device functions")
 
@@ -242,7 +242,7 @@ def _shape(definition: ast.FunctionDef) -> str:
 
 
 def _is_device(dispatcher: Any) -> bool:
-    simulated = is_simulated(dispatcher)
+    simulated = cudasim.made(dispatcher)
     return bool(dispatcher._device if simulated else dispatcher.targetoptions.get("device"))
 
 

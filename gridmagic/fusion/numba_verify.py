@@ -12,13 +12,14 @@ from typing import Any
 
 from numba import cuda
 
-from gridmagic import devices, driver
+from gridmagic import cudasim, devices, driver
 from gridmagic.fusion import ptx
 from gridmagic.fusion.errors import WAY_OUT, DeclinedError
-from gridmagic.fusion.numba_copy import Copy, is_simulated
+from gridmagic.fusion.numba_copy import Copy
 from gridmagic.fusion.numba_graph import CallGraph
 from gridmagic.fusion.templates.numba import XYZ, Unfused
 from gridmagic.patching import replaced
+from gridmagic.reading.exceptions import gist
 
 _NUMBAS_OWN = re.compile(
     r"NRT_\w+|numba_attempt_nocopy_reshape|__numba_wrapper_\w+|\w*(half|bfloat16|fp8)\w*_nbst"
@@ -32,7 +33,7 @@ class Verifier:
     def __init__(self, graph: CallGraph) -> None:
         self._graph = graph
         self._verified: set[tuple[Any, ...]] = set()
-        self.has_compiler = not is_simulated(graph.kernel.target) and compiler_is_installed()
+        self.has_compiler = not cudasim.made(graph.kernel.target) and compiler_is_installed()
         if graph.opaque and not self.has_compiler:
             raise DeclinedError(
                 f"it calls {graph.opaque[0]}, and it takes a CUDA compiler to tell whether that "
@@ -65,8 +66,9 @@ class Verifier:
             try:
                 return _ptx(self._variant.kernel, argument_types, capability)
             except Exception as error:
+                cause = gist(error) or type(error).__name__
                 raise DeclinedError(
-                    f"it does not compile for a GPU with these arguments ({_cause(error)})."
+                    f"it does not compile for a GPU with these arguments ({cause})."
                 ) from error
 
     @functools.cached_property
@@ -128,9 +130,3 @@ def compiler_is_installed() -> bool:
     from numba.cuda.cudadrv import nvvm
 
     return bool(nvvm.is_available())
-
-
-def _cause(error: Exception) -> str:
-    lines = re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()
-    telling = (line.strip() for line in lines if line.strip() and "Failed in" not in line)
-    return next(telling, type(error).__name__)

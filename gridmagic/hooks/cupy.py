@@ -16,7 +16,7 @@ from gridmagic import driver
 from gridmagic.call import Call
 from gridmagic.hooks.cupy_kernel import CupyKernel
 from gridmagic.hooks.immutable import replaced_on_type
-from gridmagic.hooks.watch import Key, Watch, do_nothing
+from gridmagic.hooks.watch import Key, Repeat, Watch, do_nothing
 
 _OPT_IN = "max_dynamic_shared_size_bytes"
 _origin = attrgetter("code", "file_path", "name", "options", "backend", "enable_cooperative_groups")
@@ -39,16 +39,9 @@ def intercept(watch: Watch) -> Iterator[None]:
         except (TypeError, ValueError):  # The grid or the block is no tuple of numbers.
             key, repeat = (), None
         if repeat is None or not repeat.premises.hold(args):
-            repeat = (
-                (watch.find(key, args) or watch.find_for_other_grid(key, args)) if key else None
-            )
-            if repeat is None and key:  # get_function makes a new object each time.
-                repeat = watch.borrow(key, _by_source(key), args)
+            repeat = recall(key, args) if key else None
             if repeat is None:
-                call = as_call(kernel, grid, block, args, kwargs, frame)
-                if (precedent := watch.submit(call)) and key:
-                    for each in (key, _by_source(key)):
-                        watch.remember(each, call, precedent, runner(kernel, precedent.target))
+                judge(key, as_call(kernel, grid, block, args, kwargs, frame))
                 return
         try:
             if repeat.run is launch and not kwargs and not kernel.enable_cooperative_groups:
@@ -59,6 +52,18 @@ def intercept(watch: Watch) -> Iterator[None]:
             watch.judge.explain(as_call(kernel, grid, block, args, kwargs, frame), error)
             raise
         repeat.entry.count += 1
+
+    def recall(key: Key, args: Any) -> Repeat | None:
+        return (
+            watch.find(key, args)
+            or watch.find_for_other_grid(key, args)
+            or watch.borrow(key, _by_source(key), args)  # get_function makes a new object.
+        )
+
+    def judge(key: Key, call: Call) -> None:
+        if (precedent := watch.submit(call)) and key:
+            for each in (key, _by_source(key)):
+                watch.remember(each, call, precedent, runner(call.kernel.native, precedent.target))
 
     def runner(kernel: Any, target: Any) -> Callable[..., object]:
         if target is kernel:

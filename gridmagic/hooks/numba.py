@@ -9,21 +9,17 @@ from functools import wraps
 from types import FrameType
 from typing import Any
 
-from numba import cuda
-
+from gridmagic import cudasim
 from gridmagic.call import Call
+from gridmagic.devices import FORALL_BLOCK
 from gridmagic.hooks.numba_kernel import NumbaKernel
 from gridmagic.hooks.watch import Key, Watch, do_nothing
 from gridmagic.patching import replaced
 
-ASSUMED_BLOCK = 256
-"""Stands for the block that ``forall`` would get from the driver, where nothing is compiled."""
-
 
 def intercept(watch: Watch) -> AbstractContextManager[None]:
     """Send every launch to the watch until the context ends."""
-    simulated = cuda.jit.__module__.startswith("numba.cuda.simulator")
-    return _intercept_simulator(watch) if simulated else _intercept_dispatcher(watch)
+    return _intercept_simulator(watch) if cudasim.is_on() else _intercept_dispatcher(watch)
 
 
 @contextmanager
@@ -105,7 +101,7 @@ def _intercept_dispatcher(watch: Watch) -> Iterator[None]:
         if tasks.ntasks and not watch.judge.options.dry_run:
             forall(tasks, *args)
             return
-        block = tasks.thread_per_block or ASSUMED_BLOCK
+        block = tasks.thread_per_block or FORALL_BLOCK
         kernel = NumbaKernel(tasks.dispatcher, tasks=tasks.ntasks)
         grid = -(-tasks.ntasks // block)
         watch.submit(Call(kernel, grid, block, tasks.sharedmem, args, getframe(1), do_nothing))

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gridmagic import cpu, driver
+from gridmagic import cpu, cudasim, driver
 from gridmagic.call import Call
 from gridmagic.devices import Device
 from gridmagic.indexing import Indexing, from_python
@@ -43,7 +43,7 @@ class NumbaKernel(Kernel):
         self._compiled: Any = None
         modules = (base.__module__ for base in type(native).__mro__)
         dispatcher = sys.modules[next(name for name in modules if name.startswith("numba"))]
-        self._on_cpu = cpu.is_on() or "simulator" in dispatcher.__name__
+        self._on_cpu = cpu.is_on() or cudasim.made(native)
         if self._on_cpu:
             self.numpy_dimensions = "rejected on a GPU"
         else:  # It is cuda.core's LaunchConfig that insists on int.

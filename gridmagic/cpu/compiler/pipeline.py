@@ -21,6 +21,7 @@ from gridmagic.cpu.compiler.half import HALF, with_half
 from gridmagic.cpu.compiler.pausing import PausingEmitter
 from gridmagic.cpu.compiler.substitution import Substitution
 from gridmagic.cpu.host import LIMITS
+from gridmagic.reading.exceptions import gist
 
 _device_functions: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 _internal_functions: dict[Any, Any] = {}
@@ -48,7 +49,7 @@ def compile_kernel(kernel: Any, argtypes: Sequence[Any]) -> Program:
     except errors.TypingError as error:
         if _compiles_for_a_gpu(kernel, argtypes):  # It uses an extension of the CUDA target.
             raise UnsupportedError(
-                f"what Numba has for GPUs only: {_first_line(error)}", error.loc
+                f"what Numba has for GPUs only: {gist(error)}", error.loc
             ) from error
         raise
     entry = compiled.library.get_pointer_to_function(_entry_name(compiled.fndesc))
@@ -81,7 +82,7 @@ def _compile(twin: Any, argtypes: tuple[Any, ...], restype: Any) -> Any:
         if _refusals:  # Numba wraps what a device function raises in errors of its own.
             raise UnsupportedError(_refusals[0]) from None
         if isinstance(error, errors.NumbaNotImplementedError | errors.LoweringError):
-            raise UnsupportedError(f"this kernel ({_first_line(error)})") from error
+            raise UnsupportedError(f"this kernel ({gist(error)})") from error
         raise error.with_traceback(None) from None
     except (LookupError, AttributeError, AssertionError) as fault:
         raise UnsupportedError(f"this kernel ({type(fault).__name__}: {fault})") from fault
@@ -107,12 +108,6 @@ def _holds_foreign_float(type_: Any) -> bool:
         return any(map(_holds_foreign_float, type_))
     item = getattr(type_, "dtype", type_)
     return item != HALF and "float16" in str(item)
-
-
-def _first_line(error: Exception) -> str:
-    """Return what went wrong, without the list of compiler steps that Numba puts first."""
-    lines = str(error).splitlines()
-    return next((line for line in lines if line[:1].isalpha() and "Failed in" not in line), "")
 
 
 def _twin(function: Any, pipeline: type) -> Any:
