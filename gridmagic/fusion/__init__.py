@@ -49,14 +49,20 @@ def fuse(kernel: Any) -> Any:
 
 def launcher_for(call: Call) -> Any:
     """Return what runs a call's kernel fused, verified for that call, and not judged again."""
-    launcher = _verified(call)
+    from gridmagic.fusion.templates.grid import fused_launches
+
+    try:
+        fused_launches(call.grid)  # type: ignore[no-untyped-call]
+    except ValueError as excess:
+        raise DeclinedError(f"even fused, a {excess}. Use a grid-stride loop.") from None
+    launcher = _rewriter(call.kernel.library).launcher_for(call)
     check_block_fits(call, launcher)
     return _Judged(launcher)
 
 
 def offer(call: Call, notebook: Notebook) -> Rewrite:
     """Return the verified cell edits that fuse a call's kernel."""
-    _verified(call)
+    launcher_for(call)
     cells_run, offers = _offers.get(notebook, (0, {}))
     if cells_run != len(notebook.history()):
         _, offers = _offers[notebook] = len(notebook.history()), {}
@@ -111,16 +117,6 @@ class _Judged:
     def __getitem__(self, config: tuple[Any, ...]) -> Callable[..., None]:
         launch, (grid, block, *options) = self._launch, config
         return lambda *args: launch(grid, block, args, *options)
-
-
-def _verified(call: Call) -> Any:
-    from gridmagic.fusion.templates.grid import fused_launches
-
-    try:
-        fused_launches(call.grid)  # type: ignore[no-untyped-call]
-    except ValueError as excess:
-        raise DeclinedError(f"even fused, a {excess}. Use a grid-stride loop.") from None
-    return _rewriter(call.kernel.library).launcher_for(call)
 
 
 def _rewriter(library: str) -> Any:

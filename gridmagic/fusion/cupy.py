@@ -20,7 +20,6 @@ from gridmagic.fusion import cupy_edit, cupy_source, cupy_variables, helper
 from gridmagic.fusion.cupy_variables import Variable
 from gridmagic.fusion.cupy_verify import Verified, variables_to_copy, verified
 from gridmagic.fusion.errors import WAY_OUT, DeclinedError, NotEditableError
-from gridmagic.fusion.registers import check_block_fits
 from gridmagic.hooks import nvrtc
 from gridmagic.hooks.nvrtc import Program
 from gridmagic.launch import Rewrite
@@ -43,7 +42,6 @@ def launcher_for(call: Call) -> Any:
 
 def offer(call: Call, notebook: Notebook) -> Rewrite:
     """Return the cell edits that fuse a call's kernel."""
-    check_block_fits(call, fuse(call.kernel.native))
     program, name, compute_capability = job = _job(call.kernel.native)
     found = verified(*job)
     code = program.without_debug().ptx(compute_capability).text

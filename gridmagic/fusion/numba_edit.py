@@ -45,6 +45,7 @@ def rewrite(graph: CallGraph, call: Call, notebook: Notebook) -> Rewrite:
     home = places[graph.kernel]
     kernel_names = holders(graph.kernel.target, notebook.namespace)
     _check_launch_follows({home.outermost.name, *kernel_names}, call, notebook)
+    _check_no_attribute_is_set(kernel_names, notebook)
     editor = Editor(notebook, HELPER)
     changes: dict[Cell, list[Splice]] = defaultdict(list)
     for function, place in places.items():
@@ -175,6 +176,18 @@ def _check_launch_follows(rebound: set[str], call: Call, notebook: Notebook) -> 
     named = {node.id for node in nodes if isinstance(node, ast.Name)}
     if rebound.isdisjoint(named | names_in_use(call, notebook.namespace)):
         raise NotEditableError("the kernel is not launched by its name")
+
+
+def _check_no_attribute_is_set(kernel_names: list[str], notebook: Notebook) -> None:
+    """See that the notebook has given the kernel nothing that a new definition would lack."""
+    for node in (node for one in statements_of(notebook) for node in ast.walk(one.node)):
+        match node:
+            case (
+                ast.Attribute(ast.Name(name), ctx=ast.Store())
+                | ast.Attribute(ast.Name(name), "extensions" | "targetoptions")
+                | ast.Call(ast.Name("setattr"), [ast.Name(name), *_])
+            ) if name in kernel_names:
+                raise NotEditableError(f"an attribute of {name} is set")
 
 
 def _check_header_is_current(place: _Place, notebook: Notebook) -> None:

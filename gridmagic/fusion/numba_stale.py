@@ -35,11 +35,13 @@ def check_not_stale(graph: CallGraph, *, functions: bool = True) -> None:
 
 
 def _changed(function: Function, seen: set[Any]) -> Iterator[str]:
-    for name, then in _frozen(function):
+    for name, then, compiled in _frozen(function):
         now = function.source.lookup(name)
-        if now is then or now is UNKNOWN:
+        if now is UNKNOWN:
             continue
-        if hasattr(then, "py_func"):
+        if now is then:
+            changed = isinstance(now, np.ndarray) and _was_overwritten(now, compiled)
+        elif hasattr(then, "py_func"):
             changed = not _computes_the_same(then, now, seen)
         elif isinstance(then, np.ndarray):
             changed = not (isinstance(now, np.ndarray) and _contents(now) == _contents(then))
@@ -47,6 +49,15 @@ def _changed(function: Function, seen: set[Any]) -> Iterator[str]:
             changed = isinstance(then, Number | str | tuple) and repr(now) != repr(then)
         if changed:
             yield name
+
+
+def _was_overwritten(array: Any, compiled: Any) -> bool:
+    """Whether GPU code holds constant arrays of this one's size, but none with its values."""
+    library = getattr(compiled, "_codelibrary", None) or compiled.library
+    code, start = library.get_llvm_str(), f"[{array.nbytes} x i8] ["
+    return start in code and not any(
+        start + ", ".join(f"i8 {byte}" for byte in array.tobytes(order)) in code for order in "CF"
+    )
 
 
 def _computes_the_same(then: Any, now: Any, seen: set[Any]) -> bool:
@@ -78,8 +89,8 @@ def _computes_the_same(then: Any, now: Any, seen: set[Any]) -> bool:
     )
 
 
-def _frozen(function: Function) -> Iterator[tuple[str, Any]]:
-    """Yield the globals and closure variables of a function as Numba read them."""
+def _frozen(function: Function) -> Iterator[tuple[str, Any, Any]]:
+    """Yield a function's globals and closure variables as each of its compilations read them."""
     code = function.source.function.__code__
     for compiled in _compilations(function.target):
         annotation = getattr(compiled, "_type_annotation", getattr(compiled, "type_annotation", 0))
@@ -91,7 +102,7 @@ def _frozen(function: Function) -> Iterator[tuple[str, Any]]:
                     and value.name in (*code.co_names, *code.co_freevars)
                     and value.loc.filename == code.co_filename
                 ):
-                    yield value.name, value.value
+                    yield value.name, value.value, compiled
 
 
 def _compilations(dispatcher: Any) -> list[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from numba import cuda, float32, typeof
+from numba import cuda, float32, int64, typeof
 from numba.cuda.cudadrv import nvvm
 
 import gridmagic
@@ -155,6 +155,33 @@ def test_a_global_that_changed_since_compilation_is_declined():
     factor = 3
     with pytest.raises(DeclinedError, match="factor has changed since"):
         gridmagic.fuse(kernel)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [np.arange(6), np.asfortranarray(np.arange(6.0).reshape(2, 3)), np.arange(12)[::-2]],
+    ids=["plain", "Fortran", "strided"],
+)
+@pytest.mark.parametrize("ran", [False, True], ids=["compiled for a GPU", "launched"])
+def test_an_array_is_declined_only_once_it_has_been_overwritten(table, ran):
+    if not (ran or compiler_is_installed()):
+        pytest.skip("no CUDA compiler is installed")
+
+    @cuda.jit(device=True)
+    def entry():
+        return table.flat[cuda.blockIdx.y]
+
+    def kernel(out):
+        out[cuda.blockIdx.y] = entry()
+
+    if ran:
+        result(cuda.jit(kernel))
+    else:
+        cuda.compile_ptx(kernel, (int64[:],), cc=(7, 5))
+    gridmagic.fuse(cuda.jit(kernel))
+    table += 1
+    with pytest.raises(DeclinedError, match="table has changed since"):
+        gridmagic.fuse(cuda.jit(kernel))
 
 
 @cuda.jit(device=True)

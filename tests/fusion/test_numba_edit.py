@@ -230,11 +230,12 @@ def test_rebind_does_none_of_the_cells_other_work(notebook, cells):
         f"given = '(i8[:],)'\n{ROWS.replace('jit', 'jit(given)')}given = '(f4[:],)'",
         ROWS.replace("= cuda.blockIdx.y", "= cuda.grid(  # Kept.\n2)[1]"),
         ROWS.replace("jit", "jit('(i8[:],)')") + "@cuda.jit\ndef outer(out):\n    rows(out)",
+        f"{ROWS}rows.threads = 1",
     ],
     ids=[
         *("generated", "no decorator", "variable ndim", "function as a parameter", "imported"),
         *("default since changed", "signature since changed", "comment in a read"),
-        "called kernel with a signature",
+        *("called kernel with a signature", "attribute set"),
     ],
 )
 def test_what_no_edit_makes_right_for_good_gets_the_option(notebook, definition):
@@ -280,9 +281,10 @@ def test_a_kernel_compiled_before_its_device_functions_rewrite_is_edited_too(not
     [
         ("step = 2", "step"),
         ("steps = 2 * steps", "steps"),
+        ("steps *= 2", "steps"),
         (ROW.replace("return", "return 2 *"), "row"),
     ],
-    ids=["number in a device function", "array", "device function"],
+    ids=["number in a device function", "array", "array in place", "device function"],
 )
 def test_a_global_that_changed_since_compilation_is_declined(notebook, change, name):
     notebook.ok(f"step, steps = 1, np.ones(1)\n{ROW.replace('return', 'return step *')}")

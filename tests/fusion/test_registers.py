@@ -42,6 +42,21 @@ def test_a_launcher_is_judged_by_its_fused_entry(cupy, monkeypatch):
 
 
 @pytest.mark.gpu
+def test_no_edit_is_offered_for_a_numba_kernel_that_its_block_would_not_fit(kernel):
+    kept = [f"v{i}" for i in range(100)]
+    loads = "".join(f"    {name} = out[{i}]\n" for i, name in enumerate(kept))
+    stores = "".join(
+        f"    out[{i + 1}] = {name} + cuda.blockIdx.y\n" for i, name in enumerate(kept)
+    )
+    kernel.ok("%load_ext gridmagic\nimport numpy as np\nfrom numba import cuda")
+    kernel.ok(f"@cuda.jit\ndef hungry(out):\n{loads}    cuda.syncthreads()\n{stores}")
+    kernel.run(f"%%gridcheck\nhungry[{TALL}, 1024](np.zeros(101))")
+    (launch,) = kernel.report()["launches"]
+    assert launch["rewrite"] is None
+    assert "cannot be fused: fused, it uses" in launch["remarks"][0]
+
+
+@pytest.mark.gpu
 def test_a_numba_kernel_is_fused_with_a_large_block():
     @cuda.jit
     def rows(out):

@@ -85,6 +85,8 @@ class _Swapper:
             return [inst]
         name = node.attr if isinstance(node, ir.Expr) else node.name
         twin = self._twin(name, value, loc)
+        if isinstance(twin, np.ndarray) and not isinstance(node, ir.Expr):
+            twin = twin.copy("K")  # A GPU has the values from now, however large the array.
         if twin is value and not isinstance(value, Primitive):
             return [inst]
         return [ir.Assign(ir.Global(name, twin, loc), inst.target, loc)]
