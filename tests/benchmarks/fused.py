@@ -46,15 +46,23 @@ def offer_times(cases):
     print("| Cell with an offer | first in a process, s | later, s |")
     print("|---|---|---|")
     for library, module in cases.items():
-        with Kernel() as kernel:
-            kernel.ok(f"%load_ext gridmagic\nimport {library}\nfrom numba import cuda")
-            seconds = []
-            for name in ("scale", "scale2", "scale3", "scale4"):
-                start = time.perf_counter()
-                kernel.ok(module.OFFER_CELL.replace("scale", name))
-                seconds.append(time.perf_counter() - start)
-                assert kernel.report()["launches"][0]["rewrite"]
-        print(f"| {library} | {seconds[0]:.2f} | {statistics.median(seconds[1:]):.2f} |")
+        runs = [offers_in_a_process(library, module.OFFER_CELL) for _ in range(3)]
+        first = statistics.median(seconds[0] for seconds in runs)
+        later = statistics.median(each for seconds in runs for each in seconds[1:])
+        print(f"| {library} | {first:.2f} | {later:.2f} |")
+
+
+def offers_in_a_process(library, cell):
+    """Return the seconds that each of four offers takes. The first also starts the driver."""
+    seconds = []
+    with Kernel() as kernel:
+        kernel.ok(f"%load_ext gridmagic\nimport {library}\nfrom numba import cuda")
+        for name in ("scale", "scale2", "scale3", "scale4"):
+            start = time.perf_counter()
+            kernel.ok(cell.replace("scale", name))
+            seconds.append(time.perf_counter() - start)
+            assert kernel.report()["launches"][0]["rewrite"]
+    return seconds
 
 
 def interleaved(launches, repeats, rounds=9):

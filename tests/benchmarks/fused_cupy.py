@@ -53,11 +53,11 @@ TRANSPOSE = """
 """
 KERNELS = [
     ("copy", COPY, [(32, 8), (32, 32), (16, 4, 4), (16, 8, 8)]),
-    ("stencil", f"if ({INSIDE}) out[i] = {AROUND};", [(32, 8)]),
+    ("stencil", f"if ({INSIDE}) out[i] = {AROUND};", [(32, 8), (32, 32)]),
     (
         "stencil",
         f"if ({INSIDE} && 0 < z && z < n - 1) out[i] = {AROUND} + a[i - plane] + a[i + plane];",
-        [(16, 4, 4)],
+        [(16, 4, 4), (16, 8, 8)],
     ),
     ("tiled", TRANSPOSE, [(16, 16), (16, 16, 1)]),
 ]

@@ -122,8 +122,8 @@ def per_block_3d(body):
 KERNELS = [
     ("copy", per_thread_2d(copy_2d), [(32, 8), (32, 32)]),
     ("copy", per_thread_3d(copy_3d), [(16, 4, 4), (16, 8, 8)]),
-    ("stencil", per_thread_2d(stencil_2d), [(32, 8)]),
-    ("stencil", per_thread_3d(stencil_3d), [(16, 4, 4)]),
+    ("stencil", per_thread_2d(stencil_2d), [(32, 8), (32, 32)]),
+    ("stencil", per_thread_3d(stencil_3d), [(16, 4, 4), (16, 8, 8)]),
     ("tiled", per_block_2d(tiled_2d), [(TILE, TILE)]),
     ("tiled", per_block_3d(tiled_3d), [(TILE, TILE, 1)]),
 ]

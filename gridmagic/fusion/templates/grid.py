@@ -29,7 +29,8 @@ def fused_launches(grid):
         raise ValueError(f"grid {grid} must have 0 to 2**31 - 1 blocks an axis, and 2**48 in all")
     launches, done = [], 0
     while nx and done < ny * nz:  # Once, unless the grid is empty or has 2**31 blocks or more.
-        (z0, y0), room = divmod(done, ny), (2**31 - 1) // nx
+        z0, y0 = divmod(done, ny)
+        room = (2**31 - 1) // nx  # The most rows that one launch can hold.
         rows, planes = sorted([ny - y0, room])[0], sorted([nz - z0, room // ny or 1])[0]
         sx, sp = 31 + (nx - 1).bit_length(), 31 + (nx * rows - 1).bit_length()
         mx, mp = (2**sx - 1) // nx + 1, (2**sp - 1) // (nx * rows) + 1  # n // nx == n * mx >> sx
