@@ -13,7 +13,7 @@ from gridmagic.fusion import numba_edit, numba_rewritten
 from gridmagic.fusion.errors import DeclinedError
 from gridmagic.fusion.numba_copy import Copy, declared_signatures
 from gridmagic.fusion.numba_graph import CallGraph
-from gridmagic.fusion.numba_stale import check_not_stale
+from gridmagic.fusion.numba_stale import check_not_stale, is_stale
 from gridmagic.fusion.numba_verify import Verifier
 from gridmagic.fusion.templates import numba as template
 from gridmagic.fusion.templates.grid import fused_launches
@@ -71,6 +71,11 @@ class _Fusion:
             self._verify_before_compiling()
         self._copy.fix_signatures(self.graph.kernel)
 
+    def is_current(self) -> bool:
+        """Whether the copy still computes what the original would if it were launched now."""
+        left_behind = is_stale(self._copy.functions()) and not is_stale(self.graph.rewritten)
+        return self.graph.is_current() and not left_behind
+
     def verify_for(self, args: Any) -> None:
         if not self._verifier.has_compiler:
             return
@@ -99,7 +104,7 @@ class _Fusion:
 
 def _fusion_of(kernel: Any) -> _Fusion:
     fusion: _Fusion | None = vars(kernel).get(_FUSION)
-    if fusion is None or not fusion.graph.is_current():
+    if fusion is None or not fusion.is_current():
         fusion = vars(kernel)[_FUSION] = _Fusion(kernel)
     return fusion
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -16,6 +16,7 @@ from gridmagic.fusion.numba_splices import Splicer, unused_name
 from gridmagic.fusion.templates.numba import fused_signature
 from gridmagic.reading import cell_syntax, python_source
 from gridmagic.reading.cell_syntax import Syntax
+from gridmagic.reading.python_source import Source
 
 
 class Copy:
@@ -34,6 +35,12 @@ class Copy:
         for function in graph.rewritten[:-1]:
             self.fix_signatures(function)
         self.kernel = self._cells[graph.kernel].cell_contents
+
+    def functions(self) -> Iterator[Function]:
+        """Yield the copies. Each has its own variables, and its original's text."""
+        for function, cell in self._cells.items():
+            copy, source = cell.cell_contents, function.source
+            yield Function(copy, Source(copy.py_func, source.tree, source.text))
 
     def fix_signatures(self, function: Function) -> None:
         """Give a copy its original's explicit signatures, which decide how arguments are cast."""
@@ -75,7 +82,7 @@ class Copy:
         defaults = (*(original.__defaults__ or ()), *(() if function.parameter else (None,)))
         closure = tuple(cells[name] for name in code.co_freevars)
         copy = FunctionType(code, original.__globals__, original.__name__, defaults, closure)
-        copy.__qualname__ = original.__qualname__
+        copy.__qualname__, copy.__doc__ = original.__qualname__, original.__doc__
         return copy
 
 
@@ -100,10 +107,12 @@ def _compiled_within(
 ) -> CodeType:
     """Compile a changed definition as a closure over some variables, at its own line numbers."""
     start, end = syntax.span(definition)
+    # For debug information Numba dedents the text and parses it, so a docstring is indented too.
+    unused = {node.value for node in ast.walk(definition) if isinstance(node, ast.Expr)}
     in_strings = {
         line
         for node in ast.walk(definition)
-        if isinstance(node, ast.Constant | ast.JoinedStr)
+        if isinstance(node, ast.Constant | ast.JoinedStr) and node not in unused
         for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
     }
     indents = (

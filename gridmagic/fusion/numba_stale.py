@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from numbers import Number
 from typing import Any
 
@@ -32,6 +32,11 @@ def check_not_stale(graph: CallGraph, *, functions: bool = True) -> None:
                 f"{name} has changed since Numba compiled it into {function.name}, so a fused "
                 f"copy might compute something else. Define {function.name} again."
             )
+
+
+def is_stale(functions: Iterable[Function]) -> bool:
+    """Whether compiling some functions again would give them other globals."""
+    return any(any(_changed(one, {one.source.function})) for one in functions)
 
 
 def _changed(function: Function, seen: set[Any]) -> Iterator[str]:

@@ -1,10 +1,13 @@
 """``gridmagic.fuse`` and ``fuse=True`` on Numba kernels."""
 
+import ast
 import gc
+import inspect
 import math
 import numbers
 import pickle
 import re
+import textwrap
 import weakref
 
 import numpy as np
@@ -45,9 +48,11 @@ def make_rows():
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_the_fused_kernel_gives_the_originals_bytes(name):
-    fused = result(gridmagic.fuse(KERNELS[name]))
+    launcher = gridmagic.fuse(KERNELS[name])
+    fused = result(launcher)
     assert fused.any()
     assert fused.tobytes() == result(KERNELS[name]).tobytes()
+    assert gridmagic.fuse(KERNELS[name]) is launcher
 
 
 @settings(max_examples=60)
@@ -155,6 +160,49 @@ def test_a_global_that_changed_since_compilation_is_declined():
     factor = 3
     with pytest.raises(DeclinedError, match="factor has changed since"):
         gridmagic.fuse(kernel)
+
+
+def test_the_copy_follows_a_global_that_the_original_has_not_frozen():
+    factor = 2
+
+    @cuda.jit
+    def kernel(out):
+        out[cuda.blockIdx.y] = factor
+
+    assert result(gridmagic.fuse(kernel))[0] == 2
+    factor = 3
+    assert result(gridmagic.fuse(kernel))[0] == result(kernel)[0] == 3
+    factor = 4
+    assert result(gridmagic.fuse(kernel))[0] == result(kernel)[0] == 3
+
+
+@pytest.mark.gpu
+def test_the_copy_follows_a_recompilation():
+    factor = 2
+
+    @cuda.jit
+    def kernel(out):
+        out[cuda.blockIdx.y] = factor
+
+    assert result(kernel)[0] == result(gridmagic.fuse(kernel))[0] == 2
+    factor = 3
+    kernel.recompile()
+    assert result(gridmagic.fuse(kernel))[0] == result(kernel)[0] == 3
+
+
+def test_a_debug_kernel_with_a_long_docstring():
+    @cuda.jit(debug=True, opt=False)
+    def kernel(out):
+        """Numba parses this function's text again,
+
+        to find its first line.
+        """
+        out[cuda.blockIdx.y] = 1
+
+    fused = gridmagic.fuse(kernel)
+    assert ast.parse(textwrap.dedent(inspect.getsource(fused.py_func))).body[0].name == "kernel"
+    assert fused.py_func.__doc__ == kernel.py_func.__doc__
+    assert result(fused).sum() == 5
 
 
 @pytest.mark.parametrize(
