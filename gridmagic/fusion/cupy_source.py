@@ -23,16 +23,16 @@ from gridmagic.reading.cuda_source import Function, Parameter, Source, ancestors
 _STRUCT = """\
 // A grid of any shape whose blocks are launched in one line: x counts fastest, then y, then z.
 struct FusedGrid {
-    unsigned mx, sx, mp, sp;  // n * mx >> sx is a fast n / nx, and n * mp >> sp is n / (nx * ny).
-    unsigned minus_nx, minus_ny;
-    unsigned y0, z0, nz;      // The launch starts at y0 and z0; a huge grid takes several.
+    unsigned nz, z0, y0;  // The launch starts at y0 and z0; a huge grid takes several.
+    unsigned minus_ny, minus_nx;
+    unsigned sp, mp, sx, mx;  // n * mx >> sx is a fast n / nx, and n * mp >> sp is n / (nx * ny).
 
     // What gridDim and blockIdx would be without fusing.
     __device__ dim3 size() const { return dim3(-minus_nx, -minus_ny, nz); }
     __device__ uint3 block() const {
         unsigned rows = (unsigned long long)blockIdx.x * mx >> sx;
         unsigned planes = (unsigned long long)blockIdx.x * mp >> sp;
-        return {blockIdx.x + rows * minus_nx, y0 + rows + planes * minus_ny, z0 + planes};
+        return {blockIdx.x + rows * minus_nx, rows + planes * minus_ny + y0, planes + z0};
     }
 };
 """

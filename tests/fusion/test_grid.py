@@ -16,7 +16,7 @@ SIZES = st.sampled_from([*NEAR_POWERS, MAX - 1, MAX]) | st.integers(1, 100) | st
 
 def recovered(number, fused):
     """What a kernel computes: its block's index, and the grid."""
-    mx, sx, mp, sp, minus_nx, minus_ny, y0, z0, nz = map(int, fused)
+    nz, z0, y0, minus_ny, minus_nx, sp, mp, sx, mx = map(int, fused)
     rows, planes = number * (mx % 2**32) >> sx, number * (mp % 2**32) >> sp
     index = number + rows * minus_nx, y0 + rows + planes * minus_ny, z0 + planes
     return index, (-minus_nx, -minus_ny, nz)

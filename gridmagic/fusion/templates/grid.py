@@ -6,8 +6,8 @@ For ``n < 2**31``, ``n // d == n * m >> s`` exactly, where ``s = 31 + ceil(log2(
 
 Every thread repeats the recovery, so the argument is laid out to keep it short. A launch holds
 whole planes, or whole rows of one plane, which makes the two divisions independent. Two sizes come
-negated, as the GPU multiplies and adds in one instruction but cannot multiply and subtract. Numbers
-that are used together are neighbours, to be loaded together.
+negated, as the GPU multiplies and adds in one instruction but cannot multiply and subtract. The
+order of the numbers, and of the kernel's additions, is worth about 1% in the benchmark.
 
 This code ends up among a notebook's globals. So it does without the built-ins that later cells are
 apt to reuse, such as ``min`` and ``all``, and leaves caching to each launcher: cloudpickle cannot
@@ -34,7 +34,7 @@ def fused_launches(grid):
         rows, planes = sorted([ny - y0, room])[0], sorted([nz - z0, room // ny or 1])[0]
         sx, sp = 31 + (nx - 1).bit_length(), 31 + (nx * rows - 1).bit_length()
         mx, mp = (2**sx - 1) // nx + 1, (2**sp - 1) // (nx * rows) + 1  # n // nx == n * mx >> sx
-        fused = numpy.int64([mx, sx, mp, sp, -nx, -ny, y0, z0, nz]).astype("int32")
+        fused = numpy.int64([nz, z0, y0, -ny, -nx, sp, mp, sx, mx]).astype("int32")
         launches.append((nx * rows * planes, tuple(fused)))
         done += rows * planes
     return launches

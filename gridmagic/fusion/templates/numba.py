@@ -88,11 +88,11 @@ def unfuse(fused):
     if fused is None:  # The caller is a kernel that is not fused.
         at, of = XYZ(block.x, block.y, block.z), XYZ(count.x, count.y, count.z)
     else:
-        mx, sx, mp, sp, minus_nx, minus_ny, y0, z0, nz = fused
+        nz, z0, y0, minus_ny, minus_nx, sp, mp, sx, mx = fused
         rows = u32(i64(u32(block.x)) * u32(mx) >> sx)  # A fast block.x // nx
         planes = u32(i64(u32(block.x)) * u32(mp) >> sp)  # and block.x // (nx * ny).
-        x, y, z = block.x + rows * minus_nx, u32(y0 + rows) + planes * minus_ny, z0 + planes
-        at = XYZ(i32(x), i32(y), i32(z & 0x7FFFFFFF))
+        x, y = block.x + rows * minus_nx, u32(rows + planes * minus_ny)
+        at = XYZ(i32(x), i32(y + y0), i32((planes + z0) & 0x7FFFFFFF))
         of = XYZ(i32(-minus_nx), i32(-minus_ny), i32(nz))
     grid = 0, 0, 0  # The mask and the casts tell the compiler that no index is negative.
     for b, n, t in (at.x, size.x, thread.x), (at.y, size.y, thread.y), (at.z, size.z, thread.z):
