@@ -7,6 +7,7 @@ guards. Told any earlier, it turns ``y > 0`` into ``y != 0``, and wraps a stenci
 """
 
 import collections
+import ctypes
 import functools
 import sys
 
@@ -46,22 +47,27 @@ def fused_kernel(kernel):
             return special if hasattr(special, "launch_fused") else fused_kernel(special)
 
         def add_overload(self, compiled, kinds):
-            super().add_overload(pass_fused_as_is(compiled), kinds)
+            super().add_overload(pass_fused_quickly(compiled), kinds)
 
     for compiled in kernel.overloads.values():  # Those of its explicit signatures.
-        pass_fused_as_is(compiled)
+        pass_fused_quickly(compiled)
     kernel.__class__, kernel.fused_launches = FusedKernel, functools.lru_cache(fused_launches)
     return kernel
 
 
-def pass_fused_as_is(compiled):
-    """Only for speed: stop numba-cuda converting the nine numbers of `fused` at every launch."""
-    if hasattr(sys.modules[compiled.__module__], "LaunchConfig"):  # This takes NumPy's numbers.
+def pass_fused_quickly(compiled):
+    """Only for speed: stop Numba working out how to pass each number of `fused` at every launch."""
+    if hasattr(compiled, "_prepare_args"):
         convert, (*others, last) = compiled._prepare_args, compiled.argument_types
-        if last not in others:
-            compiled._prepare_args = lambda kind, value, stream, after, out: (
-                out.extend(value) if kind is last else convert(kind, value, stream, after, out)
-            )
+        takes_numpy = hasattr(sys.modules[compiled.__module__], "LaunchConfig")
+
+        def prepare(kind, value, stream, after, out):
+            if kind is last:
+                out += value if takes_numpy else [ctypes.c_int32(n) for n in value]
+            else:
+                convert(kind, value, stream, after, out)
+
+        compiled._prepare_args = convert if last in others else prepare
     return compiled
 
 
