@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gridmagic
+from gridmagic.hooks.numba_kernel import NumbaKernel
 from tests.launchers import Cupy, Numba
 
 
@@ -75,6 +76,8 @@ def test_a_numpy_integer_is_refused_only_if_numba_rejects_it():
 
 def test_following_the_advice_on_numpy_integers_works_at_once():
     library = Numba()
+    if NumbaKernel(library.kernel).numpy_dimensions == "accepted":
+        pytest.skip("this version of Numba takes NumPy's integers")
     out = library.zeros(8)
     with gridmagic.check(strict=True):
         with pytest.raises(gridmagic.LaunchError, match=r"np\.int64\(1\).*Write int"):
