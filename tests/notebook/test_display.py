@@ -133,5 +133,6 @@ def test_nbconvert_shows_static_pictures_of_a_notebook_that_it_ran():
         client.kc.stop_channels()
     page, _ = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(notebook)
     assert WIDGET not in json.dumps([cell.outputs for cell in notebook.cells])
-    assert all(cell.outputs[0].data["text/html"].count("<svg") for cell in notebook.cells[2:])
+    # On a GPU, Numba's warning about a small grid comes first.
+    assert all(cell.outputs[-1].data["text/html"].count("<svg") for cell in notebook.cells[2:])
     assert page.count("<svg") >= 2
