@@ -23,7 +23,7 @@ from gridmagic.fusion.errors import WAY_OUT, DeclinedError, NotEditableError
 from gridmagic.hooks import nvrtc
 from gridmagic.hooks.nvrtc import Program
 from gridmagic.launch import Rewrite
-from gridmagic.reading import cubin
+from gridmagic.reading import cubin, cuda_source
 
 _HELPER = helper.load("gridmagic.fusion.templates.cupy")
 _FusedRawKernel: Any = _HELPER.run()["FusedRawKernel"]
@@ -61,6 +61,8 @@ def recheck(launcher: Any) -> None:
     """Raise ``DeclinedError`` if an edit since the rewrite has broken a cell's fused kernel."""
     if not isinstance(launcher, _Launcher):
         program, name, compute_capability = _job(launcher.original)
+        if cupy_source.grid_struct(cuda_source.parse(program.code)) is None:
+            raise LookupError("its FusedGrid is not the one that this version of gridmagic writes")
         if verified(program, name, compute_capability).program.code != program.code:
             raise DeclinedError("its two entries no longer pass the same arguments to one body.")
 

@@ -257,6 +257,26 @@ def test_kernel_made_before_its_siblings_rewrite_is_edited_too(notebook):
     notebook.assert_launch_works()
 
 
+def launch_after_editing(notebook, old, new):
+    notebook.define([LITERAL])
+    (edit,) = notebook.offer()
+    assert old in edit["after"]
+    notebook.run(edit["cell_id"], edit["after"].replace(old, new))
+    notebook.kernel.ok(MAGIC + LAUNCH)
+    return notebook.kernel.report()["launches"][0]
+
+
+def test_a_later_edit_that_reads_the_physical_grid_is_a_warning(notebook):
+    launch = launch_after_editing(notebook, "= blockIdx.y;", "= ::blockIdx.y;")
+    assert any("edited after it was fused" in found["message"] for found in launch["findings"])
+
+
+def test_a_struct_of_other_wording_is_left_unchecked(notebook):
+    launch = launch_after_editing(notebook, "planes + z0}", "z0 + planes}")
+    assert not launch["findings"]
+    assert "Not checked: physical indices" in launch["remarks"][0]
+
+
 def test_edited_cell_runs_without_gridmagic(notebook, tmp_path):
     notebook.define(["import cupy as cp\n" + LITERAL])
     (edit,) = notebook.offer()
