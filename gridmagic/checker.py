@@ -245,7 +245,7 @@ class Checker:
 
     def _device(self) -> Device:
         name = self.options.device
-        device = (not name and driver.current_device()) or devices.named(name or devices.DEFAULT)
+        device = devices.named(name) if name else driver.default_device()
         self.report.device = device
         return device
 

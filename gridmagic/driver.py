@@ -8,6 +8,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from gridmagic import devices
 from gridmagic.devices import Device
 from gridmagic.launch import Resources
 
@@ -37,6 +38,11 @@ def current_device() -> Device | None:
     ordinal = ctypes.c_int(0)
     library().cuCtxGetDevice(ctypes.byref(ordinal))  # With no context yet it stays 0, the default.
     return _read_device(ordinal.value)
+
+
+def default_device() -> Device:
+    """Return the GPU that this thread launches on, or its stand-in where there is none."""
+    return current_device() or devices.named(devices.DEFAULT)
 
 
 def has_architecture(device: Device) -> bool:

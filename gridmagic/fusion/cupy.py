@@ -12,7 +12,7 @@ from typing import Any
 import cupy
 from cupy.cuda import runtime
 
-from gridmagic import devices, driver
+from gridmagic import driver
 from gridmagic.call import Call
 from gridmagic.cells import Notebook
 from gridmagic.devices import Device
@@ -123,7 +123,7 @@ def _job(kernel: Any) -> tuple[Program, str, tuple[int, int]]:
     program = Program.of(kernel)
     if program is None:
         raise DeclinedError(f"it was loaded from a cubin or PTX file, not from source. {WAY_OUT}")
-    device = driver.current_device() or devices.named(devices.DEFAULT)
+    device = driver.default_device()
     return program, nvrtc.name_of(kernel), device.compute_capability
 
 

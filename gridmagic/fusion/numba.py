@@ -11,7 +11,7 @@ from gridmagic.call import Call
 from gridmagic.cells import Notebook
 from gridmagic.fusion import numba_edit, numba_rewritten
 from gridmagic.fusion.errors import DeclinedError
-from gridmagic.fusion.numba_copy import Copy, declared_signatures
+from gridmagic.fusion.numba_copy import Copy, declared_signatures, is_device_function
 from gridmagic.fusion.numba_graph import CallGraph
 from gridmagic.fusion.numba_stale import check_not_stale, is_stale
 from gridmagic.fusion.numba_verify import Verifier
@@ -59,7 +59,7 @@ class _Fusion:
     """A kernel's verified call graph, and the launcher that is built from it."""
 
     def __init__(self, kernel: Any) -> None:
-        if getattr(kernel, "targetoptions", {}).get("device") or getattr(kernel, "_device", False):
+        if is_device_function(kernel):
             raise DeclinedError(f"{kernel.__name__} is a device function; fuse its kernel.")
         _check_extensions(kernel)
         self.graph = CallGraph(kernel)
@@ -73,8 +73,9 @@ class _Fusion:
 
     def is_current(self) -> bool:
         """Whether the copy still computes what the original would if it were launched now."""
-        left_behind = is_stale(self._copy.functions()) and not is_stale(self.graph.rewritten)
-        return self.graph.is_current() and not left_behind
+        if not self.graph.is_current():
+            return False
+        return not is_stale(self._copy.functions()) or is_stale(self.graph.rewritten)
 
     def verify_for(self, args: Any) -> None:
         if not self._verifier.has_compiler:

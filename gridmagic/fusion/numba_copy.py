@@ -91,6 +91,12 @@ def declared_signatures(dispatcher: Any) -> list[Any]:
     return [] if getattr(dispatcher, "_can_compile", True) else [*dispatcher.nopython_signatures]
 
 
+def is_device_function(dispatcher: Any) -> bool:
+    """Whether a function was declared with ``device=True``."""
+    simulated = cudasim.made(dispatcher)
+    return bool(dispatcher._device if simulated else dispatcher.targetoptions.get("device"))
+
+
 def _jitted_like(original: Any, function: Callable[..., Any], overrides: dict[str, Any]) -> Any:
     if cudasim.made(original):
         copy = cuda.jit(function, device=original._device, debug=original._debug)

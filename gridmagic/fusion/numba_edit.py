@@ -18,7 +18,7 @@ from gridmagic.call import Call
 from gridmagic.cells import Cell, Notebook
 from gridmagic.fusion.editor import Editor, Splice, current_cells, spliced, syntax_of
 from gridmagic.fusion.errors import NotEditableError
-from gridmagic.fusion.numba_copy import declared_signatures
+from gridmagic.fusion.numba_copy import declared_signatures, is_device_function
 from gridmagic.fusion.numba_graph import HELPER, CallGraph, Function
 from gridmagic.fusion.numba_splices import Splicer
 from gridmagic.fusion.statements import holders, names_in_use, statements_of
@@ -84,7 +84,7 @@ def _change(function: Function, place: _Place, is_kernel: bool, editor: Editor) 
         return splices
 
     decorator, syntax = _jit_decorator(function, place), place.syntax
-    device = _is_device(function.target)
+    device = is_device_function(function.target)
     if is_kernel or not (device or _returns_a_value(place.definition)):
         start = syntax.offset(decorator.lineno)
         indent = syntax.text[start : syntax.text.index("@", start)]
@@ -205,7 +205,7 @@ def _check_header_is_current(place: _Place, notebook: Notebook) -> None:
 
 def _check_stays_callable(function: Function, notebook: Notebook) -> None:
     """See that nothing calls a kernel whose explicit signatures would come to need ``fused``."""
-    if declared_signatures(function.target) and not _is_device(function.target):
+    if declared_signatures(function.target) and not is_device_function(function.target):
         call = re.compile(rf"(?<!def )\b{function.name}\(")
         if any(call.search(cell.text) for cell in current_cells(notebook)):
             raise NotEditableError(f"other kernels may call {function.name}")
@@ -252,11 +252,6 @@ def _definitions(node: ast.AST) -> Iterator[ast.FunctionDef]:
 def _shape(definition: ast.FunctionDef) -> str:
     """Describe a definition, but for the white space that IPython trims in its docstring."""
     return re.sub(r"\s|\\[nt]", "", ast.dump(definition))
-
-
-def _is_device(dispatcher: Any) -> bool:
-    simulated = cudasim.made(dispatcher)
-    return bool(dispatcher._device if simulated else dispatcher.targetoptions.get("device"))
 
 
 def _returns_a_value(definition: ast.FunctionDef) -> bool:

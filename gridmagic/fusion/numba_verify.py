@@ -7,12 +7,11 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
 from typing import Any
 
 from numba import cuda
 
-from gridmagic import cudasim, devices, driver
+from gridmagic import cudasim, driver
 from gridmagic.fusion import ptx
 from gridmagic.fusion.errors import WAY_OUT, DeclinedError
 from gridmagic.fusion.numba_copy import Copy
@@ -54,17 +53,15 @@ class Verifier:
     def _compile(self, argument_types: tuple[Any, ...]) -> str:
         from numba.cuda import dispatcher
 
-        present = driver.current_device()
-        capability = (present or devices.named(devices.DEFAULT)).compute_capability
+        device = driver.default_device()
         with ExitStack() as stack:
             stack.enter_context(_leaving_no_overloads(self._graph))
             stack.enter_context(warnings.catch_warnings())
             warnings.simplefilter("ignore")  # The real compilation gives them.
-            if present is None:
-                device = SimpleNamespace(compute_capability=capability)
+            if not device.present:  # All that Numba asks of it is its compute capability.
                 stack.enter_context(replaced(dispatcher, "get_current_device", lambda: device))
             try:
-                return _ptx(self._variant.kernel, argument_types, capability)
+                return _ptx(self._variant.kernel, argument_types, device.compute_capability)
             except Exception as error:
                 cause = gist(error) or type(error).__name__
                 raise DeclinedError(

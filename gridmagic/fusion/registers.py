@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from gridmagic import devices, driver
+from gridmagic import driver
 from gridmagic.call import Call
 from gridmagic.fusion.errors import DeclinedError
 
@@ -19,7 +19,7 @@ def check_block_fits(call: Call, launcher: Any) -> None:
 
     if (threads := math.prod(call.block)) <= ALWAYS_FITS:
         return
-    device = driver.current_device() or devices.named(devices.DEFAULT)
+    device = driver.default_device()
     needs = kernel_behind(launcher).resources(call, device)
     if needs and needs.registers and threads > (most := device.largest_block(needs.registers)):
         raise DeclinedError(

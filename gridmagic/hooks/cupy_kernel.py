@@ -12,7 +12,7 @@ from typing import Any
 import cupy
 from cupy.cuda.compiler import CompileException
 
-from gridmagic import devices, driver
+from gridmagic import driver
 from gridmagic.call import Call
 from gridmagic.devices import Device
 from gridmagic.hooks import cupy_signature
@@ -165,7 +165,7 @@ class _Study:
         if self.program and self.program.backend == "nvrtc":
             mangled = self.name.startswith("_Z")
             expression = "::".join(cuda_source.qualified_name(self.name)) if mangled else self.name
-            device = driver.current_device() or devices.named(devices.DEFAULT)
+            device = driver.default_device()
             with suppress(CompileError):
                 compiled = cupy_signature.as_compiled(
                     self.program, expression, self.written, device
