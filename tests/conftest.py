@@ -34,6 +34,14 @@ def cupy():
     return pytest.importorskip("cupy", reason="CuPy is not installed")
 
 
+@pytest.fixture
+def nvvm():
+    from numba.cuda.cudadrv import nvvm
+
+    if not nvvm.is_available():
+        pytest.skip("NVVM is not installed")
+
+
 @pytest.fixture(scope="module")
 def kernel():
     """An IPython kernel with gridmagic loaded, shared by the tests of one module."""

@@ -213,3 +213,22 @@ def record(seen):
     cuda.atomic.add(seen, (block.z, block.y, block.x, 0), 1)
     seen[block.z, block.y, block.x, 1] = (z * cuda.gridDim.y + y) * cuda.gridDim.x + x
     seen[block.z, block.y, block.x, 2] = cuda.gridDim.z
+
+
+TALL = (1, 70_000)
+
+
+def result(kernel, grid=(3, 5, 4), block=(2, 2)):
+    out = cuda.to_device(np.zeros(64, np.int64))
+    kernel[grid, block](out)
+    return out.copy_to_host()
+
+
+def make_rows():
+    @cuda.jit
+    def rows(out):
+        y = cuda.blockIdx.y
+        if y < out.size:
+            out[y] = y
+
+    return rows
