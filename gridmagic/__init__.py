@@ -4,17 +4,18 @@ In IPython, ``%load_ext gridmagic`` and start a cell with ``%%gridcheck``. Elsew
 :func:`check`. Importing this package changes nothing and imports neither library.
 """
 
-from gridmagic.checker import check
-from gridmagic.cpu import use_cpu
+from gridmagic.core.check import check
+from gridmagic.core.cpu_mode import use_cpu
+from gridmagic.core.report import Report
 from gridmagic.fusion import fuse
-from gridmagic.launch import Finding, Launch, LaunchError
+from gridmagic.model.finding import Finding
+from gridmagic.model.launch import Launch, LaunchError
 from gridmagic.notebook import (
     explore,
     last_report,
     load_ipython_extension,
     unload_ipython_extension,
 )
-from gridmagic.report import Report
 
 __all__ = [
     "Finding",

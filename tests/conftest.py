@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 import gridmagic
-from gridmagic import driver
+from gridmagic.system import driver
 from tests.kernels import Kernel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

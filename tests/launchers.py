@@ -3,7 +3,7 @@
 import numpy as np
 from numba import cuda
 
-from gridmagic import driver
+from gridmagic.system import driver
 
 MARK = """
 extern "C" __global__ void mark(float* out, long long n) {

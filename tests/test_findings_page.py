@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from gridmagic import devices, driver
-from gridmagic.launch import CODES
+from gridmagic.model import devices
+from gridmagic.model.finding import CODES
+from gridmagic.system import driver
 from tests.kernels import ROOT
 
 PAGE = (ROOT / "docs" / "findings.md").read_text("utf-8")

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gridmagic.call import Call
-from gridmagic.checks.wording import counted
-from gridmagic.devices import Device
-from gridmagic.launch import Finding
-from gridmagic.signature import Parameter
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.finding import Finding
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.signature import Parameter
+from gridmagic.model.wording import counted
 
 _MAX_ITEMS = 256
 """The longest array that may stand for the arguments. CuPy makes a view of every item."""
 
 
+@notes_premises
 def argument_list(call: Call, device: Device) -> Iterator[Finding]:
     """Find a missing or surplus argument, and those that a raw kernel would misread."""
     parameters = call.kernel.parameters()
     if parameters is None:
         return
-    parameters = parameters[: len(parameters) - len(call.kernel.hidden)]
     if not call.lists_arguments:
         yield from _no_tuple(call, parameters)
         return

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from gridmagic.call import Call
-from gridmagic.checks.wording import dims, gpu
-from gridmagic.devices import Device
-from gridmagic.launch import AXES, Finding
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import AXES
+from gridmagic.model.finding import Finding
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.wording import dims, gpu
 
 
+@notes_premises
 def block_limits(call: Call, device: Device) -> Iterator[Finding]:
     """Find a block that is too large along an axis, or in all."""
     if not (excess := _excess(call.block, device)):
@@ -27,6 +30,7 @@ def block_limits(call: Call, device: Device) -> Iterator[Finding]:
 
 def smaller_block(call: Call, device: Device, threads: int) -> str:
     """Offer the nearest block of at most so many threads, with a grid that covers as much."""
+    call.premises.same_grid()
     block = list(map(min, call.block, device.max_block))
     long_axes = [axis for axis, size in enumerate(block) if size > 1]
     if len(long_axes) == 1:

@@ -9,12 +9,14 @@ from numbers import Integral
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from gridmagic.call import Call
-from gridmagic.checks.wording import counted, dims
-from gridmagic.devices import Device
-from gridmagic.indexing import Access, Indexing, Polynomial, Symbol
-from gridmagic.indexing.polynomial import ONE, UNMEASURABLE, thread
-from gridmagic.launch import AXES, Dim3, Finding
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import AXES, Dim3
+from gridmagic.model.finding import Finding
+from gridmagic.model.indexing import Access, Indexing
+from gridmagic.model.polynomial import ONE, UNMEASURABLE, Polynomial, Symbol, thread
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.wording import counted, dims
 
 
 class _Need(NamedTuple):
@@ -36,6 +38,7 @@ class _Need(NamedTuple):
         return width if self.blockless else blocks * width
 
 
+@notes_premises
 def coverage(call: Call, device: Device) -> Iterator[Finding]:
     """Find an axis with fewer threads than the kernel has elements."""
     if not call.lists_arguments or call.kernel.tasks is not None:

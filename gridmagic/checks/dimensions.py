@@ -7,18 +7,22 @@ import reprlib
 from collections.abc import Iterator
 from typing import Any
 
-from gridmagic.call import Call, as_dim3, components
 from gridmagic.checks import empty
-from gridmagic.checks.wording import dims
-from gridmagic.devices import Device
-from gridmagic.kernel import Kernel
-from gridmagic.launch import AXES, Finding, Severity
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import AXES, as_dim3, components
+from gridmagic.model.finding import Finding, Severity
+from gridmagic.model.kernel import Kernel
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.wording import dims
 
 
+@notes_premises
 def dimensions(call: Call, device: Device) -> Iterator[Finding]:
     """Find the first fault in how the grid is written, and the first in the block."""
     for name, given in (("grid", call.given_grid), ("block", call.given_block)):
         if found := _container(name, given, call.kernel) or _values(name, given, call.kernel):
+            call.premises.complete = False  # No premise tells 2 from np.int64(2).
             yield found
             if found.severity == "error":
                 return

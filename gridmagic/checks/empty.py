@@ -2,45 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from gridmagic.call import Call
 from gridmagic.checks.zero import Cause, RoundedDown, ZeroSize, cause_of_zero
-from gridmagic.launch import AXES, Finding, Severity
-from gridmagic.options import Empty
+from gridmagic.model.call import Call
+from gridmagic.model.dimensions import AXES, Dim3
+from gridmagic.model.finding import Finding, Severity
+from gridmagic.model.options import Empty
 
 
-class Verdict(NamedTuple):
+class Emptiness(NamedTuple):
     """What to make of an empty launch. Unless it is an error, or left alone, it is skipped."""
 
     finding: Finding
     left_to_library: bool = False
 
 
-def judge(call: Call, policy: Empty) -> Verdict | None:
+def judge(call: Call, policy: Empty) -> Emptiness | None:
     """Decide on a launch that has a zero dimension. Return ``None`` for any other."""
     if 0 not in call.grid and 0 not in call.block:
         return None
+    call.premises.same_grid()
     name, sizes = ("grid", call.grid) if 0 in call.grid else ("block", call.block)
 
-    def verdict(severity: Severity, rest: str, *, left_to_library: bool = False) -> Verdict:
+    def emptiness(severity: Severity, rest: str, *, left_to_library: bool = False) -> Emptiness:
         message = f"{name}.{AXES[sizes.index(0)]} is 0{rest}"
-        return Verdict(Finding("empty-grid", severity, message), left_to_library)
+        return Emptiness(Finding("empty-grid", severity, message), left_to_library)
 
     refuse = policy == "error"
     forbidden = "Empty launches are set to be errors: launch only if there is work."
     if reason := why_no_work(call):
         if refuse:
-            return verdict("error", f": {reason}. {forbidden}")
-        return verdict("note", f": {reason}, so there is nothing to do. Skipped.")
+            return emptiness("error", f": {reason}. {forbidden}")
+        return emptiness("note", f": {reason}, so there is nothing to do. Skipped.")
 
     if call.kernel.clamps_to_one and _in_installed_package(call):
         rest = ". CuPy runs that as 1, and the package that launches it may rely on that."
-        return verdict("note", f"{rest} Left to CuPy.", left_to_library=True)
+        return emptiness("note", f"{rest} Left to CuPy.", left_to_library=True)
 
     if isinstance(cause := _cause(call), RoundedDown):
-        return verdict(
+        return emptiness(
             "error",
             f": `{cause.written}` rounds down, and `{cause.size}` is only {cause.value:,}, so "
             f"that work would get no block. Round up: `{cause.ceiling}`.",
@@ -48,8 +52,8 @@ def judge(call: Call, policy: Empty) -> Verdict | None:
 
     clamped = " CuPy alone would have run it as 1." if call.kernel.clamps_to_one else ""
     if refuse:
-        return verdict("error", f".{clamped} {forbidden}")
-    return verdict(
+        return emptiness("error", f".{clamped} {forbidden}")
+    return emptiness(
         "warning",
         f", though no array is empty, so there seems to be work. Skipped.{clamped} "
         "Check how the grid is computed.",
@@ -58,17 +62,24 @@ def judge(call: Call, policy: Empty) -> Verdict | None:
 
 def why_no_work(call: Call) -> str | None:
     """Say what shows that a launch with a zero dimension has nothing to do, if anything does."""
-    for argument in call.arguments:
+    for position, argument in enumerate(call.arguments):
         if argument.shape and 0 in argument.shape:
+            call.premises.same(call.args, position, attrgetter("shape"))
             return f"`{argument.name}` has shape {argument.shape}"
+    if call.lists_arguments:
+        call.premises.relations.append(_has_no_empty_array)
     if call.kernel.tasks == 0:
         return "forall was given no tasks"
     cause = _cause(call)
     return f"`{cause.size}` is 0" if isinstance(cause, ZeroSize) else None
 
 
+def _has_no_empty_array(grid: Dim3, args: Sequence[Any]) -> bool:
+    return all(0 not in getattr(value, "shape", ()) for value in args)
+
+
 def _cause(call: Call) -> Cause | None:
-    causes = [cause_of_zero(call.frame, axis) for axis, size in enumerate(call.grid) if size == 0]
+    causes = [cause_of_zero(call, axis) for axis, size in enumerate(call.grid) if size == 0]
     sizes = [cause for cause in causes if isinstance(cause, ZeroSize)]
     return next(filter(None, sizes + causes), None)
 

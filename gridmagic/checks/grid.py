@@ -6,13 +6,16 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gridmagic.call import Call
-from gridmagic.checks.wording import dims, gpu
-from gridmagic.devices import Device
-from gridmagic.indexing import Indexing
-from gridmagic.launch import AXES, Finding
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import AXES
+from gridmagic.model.finding import Finding
+from gridmagic.model.indexing import Indexing
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.wording import dims, gpu
 
 
+@notes_premises
 def grid_limits(call: Call, device: Device) -> Iterator[Finding]:
     """Find a grid that is too long along an axis."""
     if call.grid[0] > device.max_grid[0]:
@@ -20,9 +23,12 @@ def grid_limits(call: Call, device: Device) -> Iterator[Finding]:
         if call.kernel.clamps_to_one and call.grid[0] >= 2**32:
             way_out = f"CuPy alone would silently keep the low 32 bits of it. {way_out}"
     elif call.kernel.fused or not _excess(call, device):
+        x, y, z = device.max_grid[:1] * 3 if call.kernel.fused else device.max_grid
+        call.premises.grid_tests.append(lambda grid: grid[0] <= x and grid[1] <= y and grid[2] <= z)
         return
     else:
         way_out = f"Fuse the grid into x ({math.prod(call.grid):,} blocks)"
+    call.premises.same_grid()
     message = f"{_excess(call, device)} {way_out}{_larger_block(call, device)}."
     yield Finding("grid-limit", "error", message)
 

@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gridmagic.call import Call
-from gridmagic.devices import Device
-from gridmagic.indexing import Access, Narrowing, Polynomial, Symbol
-from gridmagic.indexing.polynomial import UNMEASURABLE, thread
-from gridmagic.launch import Dim3, Finding
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import Dim3
+from gridmagic.model.finding import Finding
+from gridmagic.model.indexing import Access, Narrowing
+from gridmagic.model.polynomial import UNMEASURABLE, Polynomial, Symbol, thread
+from gridmagic.model.premises import notes_premises
 
 _HEADROOM = (2**16, 2**12, 2**8, 2**6, 2**4, 4, 2, 1.25, 1)
 """Factors by which a launch may be able to grow, with every index still within its limit."""
 
 
+@notes_premises
 def index_overflow(call: Call, device: Device) -> Iterator[Finding]:
     """Find an index that some thread takes past the range of its type."""
     indexing = call.kernel.indexing(call.block)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gridmagic.call import Call
 from gridmagic.checks import raw_layout, raw_numbers
 from gridmagic.checks.raw_numbers import mistyped
-from gridmagic.launch import Finding
-from gridmagic.signature import Parameter
+from gridmagic.model.call import Call
+from gridmagic.model.finding import Finding
+from gridmagic.model.signature import Parameter
 
 _NUMBERS = (bool, int, float, complex, np.bool_, np.number)
 _HOST_LAYOUT = attrgetter("dtype", "flags.c_contiguous")

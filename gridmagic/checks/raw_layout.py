@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from gridmagic.call import Call
-from gridmagic.indexing.polynomial import UNMEASURABLE
-from gridmagic.launch import Finding
+from gridmagic.model.call import Call
+from gridmagic.model.finding import Finding
+from gridmagic.model.polynomial import UNMEASURABLE
 
 _STRIDE_NAME = re.compile(r"stride|pitch|^ld_?[a-z]?$|^inc[a-z]$", re.IGNORECASE)
 

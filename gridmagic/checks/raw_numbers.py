@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gridmagic.call import Call
-from gridmagic.launch import Finding, Severity
-from gridmagic.signature import Parameter
+from gridmagic.model.call import Call
+from gridmagic.model.finding import Finding, Severity
+from gridmagic.model.signature import Parameter
 
 _ADDRESSES = 2**32, 2**64 - 1
 """No array lies below this range, and few sizes lie in it."""

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from gridmagic.call import Call
 from gridmagic.checks.block import smaller_block
-from gridmagic.checks.wording import counted, gpu
-from gridmagic.devices import Device
-from gridmagic.launch import Finding, Resources, Severity
+from gridmagic.model.call import Call
+from gridmagic.model.devices import Device
+from gridmagic.model.finding import Finding, Severity
+from gridmagic.model.launch import Resources
+from gridmagic.model.premises import notes_premises
+from gridmagic.model.wording import counted, gpu
 
 _UNKNOWN = Resources()
 
 
+@notes_premises
 def dynamic_shared_memory(call: Call, device: Device) -> Iterator[Finding]:
     """Find an amount of dynamic shared memory that no kernel can have."""
     if call.shared_mem < 0:
@@ -24,6 +27,7 @@ def dynamic_shared_memory(call: Call, device: Device) -> Iterator[Finding]:
         yield Finding("shared-memory", "error", f"{asked}; {_beyond_opt_in(device)}")
 
 
+@notes_premises
 def shared_memory(call: Call, device: Device) -> Iterator[Finding]:
     """Find static and dynamic shared memory that together pass this kernel's limit."""
     needs = call.resources or _UNKNOWN
@@ -57,6 +61,7 @@ def shared_memory(call: Call, device: Device) -> Iterator[Finding]:
     )
 
 
+@notes_premises
 def threads_per_block(call: Call, device: Device) -> Iterator[Finding]:
     """Find a block that is legal, but too large for this kernel."""
     needs, threads = call.resources or _UNKNOWN, math.prod(call.block)
@@ -81,6 +86,7 @@ def threads_per_block(call: Call, device: Device) -> Iterator[Finding]:
     yield Finding("kernel-resources", severity, message)
 
 
+@notes_premises
 def cooperative_grid(call: Call, device: Device) -> Iterator[Finding]:
     """Find a grid that has to run all at once, and cannot."""
     if not device.multiprocessors or not call.kernel.is_cooperative():

@@ -7,14 +7,15 @@ the running frame; none of the user's functions is called, and no array is index
 from __future__ import annotations
 
 import ast
-import numbers
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from numbers import Integral
 from types import FrameType
 from typing import Any
+
+from gridmagic.model.call import Call
 
 _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -48,30 +49,45 @@ class RoundedDown:
 
 
 Cause = ZeroSize | RoundedDown
+_Lookup = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
 
 
-def cause_of_zero(frame: FrameType, axis: int) -> Cause | None:
-    """Explain the zero along one axis of the launch that a frame is making, if its code shows."""
+def cause_of_zero(call: Call, axis: int) -> Cause | None:
+    """Explain the zero along one axis of a launch, if its code shows."""
     import executing
 
-    node = executing.Source.executing(frame).node
+    node = executing.Source.executing(call.frame).node
     grid = _grid_of(node) if isinstance(node, ast.Call) else None
     if grid is None:
         return None
     match _followed(grid):
         case ast.Tuple(elts=sizes) if axis < len(sizes):
             grid = sizes[axis]
-    # The user's properties and `__len__` run here. If one fails, the cause is merely not known.
-    with suppress(Exception):
-        return _Reader(frame).cause(grid)
-    return None
+    reader, cause = _ZeroReader(call.frame), None
+    try:
+        cause = reader.cause(grid)
+    except Exception:  # The user's properties and `__len__` run here.
+        call.premises.complete = False
+    call.premises.frame_tests.append(partial(_numbers_hold, tuple(reader.numbers.items())))
+    return cause
 
 
-class _Reader:
+def _numbers_hold(numbers: Sequence[tuple[_Lookup, int | None]], frame: FrameType) -> bool:
+    """Whether each expression that a cause was read from still has its value."""
+    local, outer = frame.f_locals, frame.f_globals
+    for lookup, number in numbers:  # noqa: SIM110 - A generator takes longer than the lookups.
+        if _whole(lookup(local, outer)) != number:
+            return False
+    return True
+
+
+class _ZeroReader:
     """Reads expressions in the light of one frame's variables."""
 
     def __init__(self, frame: FrameType) -> None:
         self._locals, self._globals = frame.f_locals, frame.f_globals
+        self.numbers: dict[_Lookup, int | None] = {}
+        """Each expression that was evaluated, and its value if that is a whole number."""
 
     def cause(self, node: ast.expr) -> Cause | None:
         """Explain an expression that is known to be zero."""
@@ -125,32 +141,61 @@ class _Reader:
         return RoundedDown(ast.unparse(node), ast.unparse(size), value, ast.unparse(ceiling))
 
     def _number(self, node: ast.expr) -> int | None:
-        value = self._value(node)
-        whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-        return int(value) if whole else None
+        lookup = _lookup(node)
+        number = _whole(lookup(self._locals, self._globals))
+        if lookup is not _unknown and not isinstance(node, ast.Constant):
+            self.numbers[lookup] = number
+        return number
 
-    def _value(self, node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(value=value):
-                return value
-            case ast.Name(id=name):
-                return self._locals.get(name, self._globals.get(name))
-            case ast.Attribute(value=owner, attr=attribute):
-                return getattr(self._value(owner), attribute, None)
-            case ast.Subscript(value=owner, slice=ast.expr() as index):
-                items, position = self._value(owner), self._number(index)
-                if isinstance(items, tuple | list) and position is not None:
-                    return items[position] if -len(items) <= position < len(items) else None
-            case ast.Call(func=ast.Name(id="len"), args=[sized]):
-                items = self._value(sized)
-                return len(items) if hasattr(items, "__len__") else None
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                number = self._number(operand)
-                return number and -number
-            case ast.BinOp(op=op, left=left, right=right) if type(op) in _ARITHMETIC:
-                operands = self._number(left), self._number(right)
-                return None if None in operands else _ARITHMETIC[type(op)](*operands)
-        return None
+
+@lru_cache(maxsize=1024)
+def _lookup(node: ast.expr) -> _Lookup:
+    """Turn an expression into a function of a frame's local and global variables."""
+    match node:
+        case ast.Constant(value=constant):
+            return lambda local, outer: constant
+        case ast.Name(id=name):
+            return lambda local, outer: local[name] if name in local else outer.get(name)
+        case ast.Attribute(value=owner, attr=attribute):
+            return _applied(lambda value: getattr(value, attribute, None), owner)
+        case ast.Subscript(value=owner, slice=index):
+            return _applied(_item, owner, index)
+        case ast.Call(func=ast.Name(id="len"), args=[sized]):
+            return _applied(lambda items: len(items) if hasattr(items, "__len__") else None, sized)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return _applied(partial(_on_numbers, operator.sub, 0), operand)
+        case ast.BinOp(op=op, left=left, right=right) if type(op) in _ARITHMETIC:
+            return _applied(partial(_on_numbers, _ARITHMETIC[type(op)]), left, right)
+    return _unknown
+
+
+def _applied(function: Callable[..., Any], *operands: ast.expr) -> _Lookup:
+    first, *others = map(_lookup, operands)
+    if not others:
+        return lambda local, outer: function(first(local, outer))
+    (second,) = others
+    return lambda local, outer: function(first(local, outer), second(local, outer))
+
+
+def _unknown(local: object, outer: object) -> None:
+    """Stand for an expression that only running the user's code could evaluate."""
+
+
+def _item(items: Any, index: Any) -> Any:
+    position = _whole(index)
+    known = isinstance(items, tuple | list) and position is not None
+    return items[position] if known and -len(items) <= index < len(items) else None
+
+
+def _on_numbers(function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    left, right = _whole(left), _whole(right)
+    return None if left is None or right is None else function(left, right)
+
+
+def _whole(value: Any) -> int | None:
+    if value is None or type(value) is int:
+        return value
+    return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
 
 
 def _grid_of(call: ast.Call) -> ast.expr | None:

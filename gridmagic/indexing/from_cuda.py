@@ -14,10 +14,10 @@ import numpy as np
 from tree_sitter import Node
 
 from gridmagic.indexing.syntax import MAX_INLINED, UnreadableError, call, inlined
-from gridmagic.reading import cuda_source
-from gridmagic.reading.cuda_names import Names
-from gridmagic.reading.cuda_source import Function, text
-from gridmagic.signature import CType
+from gridmagic.languages.cuda import source as cuda_source
+from gridmagic.languages.cuda.names import Names
+from gridmagic.languages.cuda.source import Function, text
+from gridmagic.model.signature import CType
 
 _BUILT_INS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _ARITHMETIC = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.FloorDiv, "<<": ast.LShift}
@@ -49,7 +49,7 @@ _SOMETHING = call("<unknown>")
 
 def translate(function: Function, names: Names) -> list[ast.stmt]:
     """Return a kernel's body, after statements that give each parameter its type."""
-    return _Translator(function, names, itertools.count()).body()
+    return _CudaTranslator(function, names, itertools.count()).body()
 
 
 class _Variable(NamedTuple):
@@ -60,7 +60,7 @@ class _Variable(NamedTuple):
     is_array: bool = False
 
 
-class _Translator:
+class _CudaTranslator:
     def __init__(self, function: Function, names: Names, followed: Iterator[int]) -> None:
         self.function = function
         self.names = names
@@ -237,7 +237,7 @@ class _Translator:
                 return call("<unknown>", changed, *(self._store(name, changed) for name in outputs))
             if len(names) == len(values) and next(self._followed) < MAX_INLINED:
                 with suppress(UnreadableError):
-                    return inlined(names, _Translator(*helper, self._followed).body(), *values)
+                    return inlined(names, _CudaTranslator(*helper, self._followed).body(), *values)
         spelling = re.sub(r"^static_cast\s*<(.*)>$", r"\1", callee, flags=re.DOTALL)
         kind = self.names.type_of(spelling) if len(values) == 1 else None
         return call(_conversion(kind), *values, *self._hidden_in(callee))
@@ -270,7 +270,7 @@ def _parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
-def _is_output(parameter: cuda_source.Parameter) -> bool:
+def _is_output(parameter: cuda_source.WrittenParameter) -> bool:
     words = {text(token) for token in cuda_source.tokens(parameter.nodes[0])}
     return "&" in words and "const" not in words
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from gridmagic.indexing.syntax import MAX_INLINED, call, inlined
-from gridmagic.launch import AXES
-from gridmagic.reading import python_source
+from gridmagic.languages.python import source as python_source
+from gridmagic.model.dimensions import AXES
 
 _VARIABLES = {
     f"{name}.{axis}" for name in ("threadIdx", "blockIdx", "blockDim", "gridDim") for axis in AXES

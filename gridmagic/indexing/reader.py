@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Literal
 
-from gridmagic.indexing import polynomial
-from gridmagic.indexing.model import Access, Indexing, Narrowing
-from gridmagic.indexing.polynomial import ONE, Polynomial, Symbol
 from gridmagic.indexing.syntax import Inlined, UnreadableError
 from gridmagic.indexing.values import INT32, RANKS, UINT32, WIDE, Value
-from gridmagic.launch import AXES, Dim3
+from gridmagic.model import polynomial
+from gridmagic.model.dimensions import AXES, Dim3
+from gridmagic.model.indexing import Access, Indexing, Narrowing
+from gridmagic.model.polynomial import ONE, Polynomial, Symbol
 
 _OPPOSITE: dict[type, type] = {
     ast.Lt: ast.GtE,

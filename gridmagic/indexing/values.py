@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gridmagic.indexing.model import Narrowing
-from gridmagic.indexing.polynomial import MAX_TERMS, Polynomial
+from gridmagic.model.indexing import Narrowing
+from gridmagic.model.polynomial import MAX_TERMS, Polynomial
 
 INT32, UINT32, WIDE = range(3)
 RANKS = {"<int32>": INT32, "<uint32>": UINT32, "<int64>": WIDE}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from gridmagic.core.report import Report
     from gridmagic.notebook.magics import GridMagics
-    from gridmagic.report import Report
 
 _loaded: GridMagics | None = None
 

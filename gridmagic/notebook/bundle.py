@@ -6,7 +6,7 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
-from gridmagic.notebook import static, text
+from gridmagic.views import static, text
 
 MIME_TYPE = "application/vnd.gridmagic.report+json"
 """Drawn by the JupyterLab extension, which needs neither a kernel nor a trusted notebook for it."""

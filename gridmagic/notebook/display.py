@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
-from gridmagic.cells import Cell, Notebook
-from gridmagic.launch import Trace
+from gridmagic.core.report import Report
+from gridmagic.model.cells import Cell, Notebook
+from gridmagic.model.launch import Trace
 from gridmagic.notebook import bundle
 from gridmagic.notebook.click import Click
-from gridmagic.report import Report
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -53,7 +53,7 @@ class Display:
             return
         traces = {at: launch.trace for at, launch in enumerate(report.launches) if launch.trace}
         live = _LiveReport(cell, metadata, traces)
-        click = Click(self._shell, self._notebook, report, cell, self._fused_cells)
+        click = Click(report, cell, self._fused_cells)
         live.widget = self._widgets.ReportWidget(
             {"detail": live.detail, "plan": click.plan, "rebind": click.rebind, "fuse": click.fuse},
             report=data,

@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 
 import traitlets
 
-from gridmagic import checks, devices, driver
-from gridmagic.call import Call, as_dim3, components
-from gridmagic.checks import coverage, empty
-from gridmagic.indexing import Indexing
+from gridmagic.checks import stages
+from gridmagic.core.report import Report
 from gridmagic.indexing.reader import Body
-from gridmagic.kernel import Kernel
-from gridmagic.launch import AXES, Dim3, Finding, Launch, Site
+from gridmagic.model import devices
+from gridmagic.model.call import Call
+from gridmagic.model.dimensions import AXES, Dim3, as_dim3, components
+from gridmagic.model.indexing import Indexing
+from gridmagic.model.kernel import Kernel
+from gridmagic.model.launch import CallSite, Launch
+from gridmagic.model.options import Options
 from gridmagic.notebook.widget import ReportWidget
-from gridmagic.options import Options
-from gridmagic.report import Report
+from gridmagic.system import driver
 
 Sizes = int | Sequence[int]
 
@@ -94,9 +96,14 @@ class Explorer(ReportWidget):
         report = Report(Options(dry_run=True))
         report.device = self._devices[self.device]
         args = (_Array(self.shape),) if self.shape else ()
-        call = Call(_Textbook(self.axes), self.grid, self.block, 0, args, sys._getframe(), id)
-        launch = Launch("explore", "numba", call.grid, call.block, 0, "checked", Site("explore", 1))
-        launch.arguments, launch.findings = call.arguments, _findings(call, report.device)
+        call = Call(
+            _Textbook(self.axes), self.grid, self.block, 0, None, args, sys._getframe(), int
+        )
+        judgement = stages.judge(call, report.device, report.options)
+        launch = Launch(
+            "explore", "numba", call.grid, call.block, 0, "checked", CallSite("explore", 1)
+        )
+        launch.arguments, launch.findings = call.arguments, tuple(judgement.findings)
         report.add(launch)
         state = {name: getattr(self, name) for name in self.controls}
         self.report = report.to_dict() | {"explorer": state | {"devices": list(self._devices)}}
@@ -140,19 +147,6 @@ class _Array(NamedTuple):
     """All that the checks read of an array."""
 
     shape: tuple[int, ...]
-
-
-def _findings(call: Call, device: devices.Device) -> tuple[Finding, ...]:
-    """Apply the checks that need no compiler, stopping at the first stage that objects."""
-
-    def stage(*rules: checks.Check) -> tuple[Finding, ...]:
-        return tuple(found for rule in rules for found in rule(call, device))
-
-    if malformed := stage(*checks.FORM):
-        return malformed
-    if verdict := empty.judge(call, "skip"):
-        return (verdict.finding,)
-    return stage(*checks.LIMITS) or stage(coverage.coverage)
 
 
 def _sizes(name: str, given: Any) -> tuple[int, ...]:

@@ -11,7 +11,8 @@ from typing import NoReturn
 from IPython.core.error import UsageError
 from IPython.core.inputtransformer2 import TransformerManager
 
-from gridmagic.options import Options
+from gridmagic.model.options import Options
+from gridmagic.model.splices import Splice
 
 REST_OF_CELL = "# the lines below"
 """The body that the magic is given when the real one runs as a plain cell."""
@@ -43,6 +44,9 @@ for _flag in ("--fuse", "--trace", "--dry-run", "--strict"):
     _parser.add_argument(_flag, action="store_true")
 _parser.add_argument("--device", metavar="NAME")
 _parser.add_argument("--ignore", action="append", default=[], metavar="CODE")
+_parser.add_argument("--bounds", default="first", metavar="first|all|off")
+_parser.add_argument("--keep-going", action="store_true")
+_parser.add_argument("--no-fixes", action="store_false", dest="fixes")
 _parser.add_argument("--quiet", action="store_true")
 
 
@@ -57,12 +61,12 @@ def parse(line: str) -> Settings:
         _parser.error(str(fault))
 
 
-def with_fuse(cell: str, standing: str) -> str:
+def fuse_option(cell: str, standing: str) -> Splice:
     """Add ``--fuse`` to a cell's magic line; one without gets a line with the standing options."""
     if header := _STACKED_HEADER.match(cell):
-        return f"{header[0]} --fuse{cell[header.end() :]}"
+        return Splice(header.end(), header.end(), " --fuse")
     newline = "\r\n" if "\r\n" in cell else "\n"
-    return f"%%gridcheck --fuse {standing}".rstrip() + newline + cell
+    return Splice(0, 0, f"%%gridcheck --fuse {standing}".rstrip() + newline)
 
 
 def as_comment(line: str) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from gridmagic.cells import Cell
-from gridmagic.launch import Edit
+from gridmagic.model.cells import Cell
+from gridmagic.model.splices import Splice
 from gridmagic.notebook import header
 
 
 class History:
-    """A :class:`gridmagic.cells.Notebook` over IPython's input history."""
+    """A :class:`gridmagic.model.cells.Notebook` over IPython's input history."""
 
     def __init__(self, shell: Any) -> None:
         self.standing_options = ""
@@ -47,9 +47,5 @@ class History:
         numbers = getattr(self._shell.compile, "_filename_map", {})  # New in IPython 8.
         return self._by_file.get(filename) or self._by_number.get(numbers.get(filename, -1))
 
-    def record(self, edit: Edit) -> None:
-        self._cells.append(Cell(edit.after, None, edit.cell_id))
-
-    def add_fuse_option(self) -> Edit:
-        cell = self._cells[-1]
-        return Edit(cell.text, header.with_fuse(cell.text, self.standing_options), cell.id)
+    def fuse_option(self) -> Splice:
+        return header.fuse_option(self._cells[-1].text, self.standing_options)

@@ -8,9 +8,10 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 
-from gridmagic import cpu, driver
+from gridmagic.core import cpu_mode
 from gridmagic.notebook import header, tracebacks
 from gridmagic.notebook.session import Session
+from gridmagic.system import driver
 
 
 class GridMagics:
@@ -37,9 +38,9 @@ class GridMagics:
 
         if (reason := driver.why_no_gpu()) is not None:
             print(f"gridmagic: Numba kernels will run on the CPU, because {reason}.")
-            if not cpu.is_on():
-                cpu.use_cpu()
-                self._loaded.callback(cpu.stop)
+            if not cpu_mode.is_on():
+                cpu_mode.use_cpu()
+                self._loaded.callback(cpu_mode.stop)
 
     def unload(self) -> None:
         self._loaded.close()
@@ -69,6 +70,11 @@ class GridMagics:
         --device NAME       Judge against a named GPU, such as T4, A100, H100 or sm_89. The
                             default is the current GPU, or a T4 where there is none.
         --ignore CODE       Drop the warnings and notes with this code. Repeatable.
+        --bounds first|all|off
+                            Which launches have their indices checked on a GPU. The default is
+                            the first of each kernel, call site and argument shapes.
+        --keep-going        Record a bad index and drop its access, where it would raise.
+        --no-fixes          Offer no fixes, as for an exercise.
         --quiet             Show the report only if it has a warning or an error.
 
         To check every cell, use %gridcheck on.

@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gridmagic.checker import Checker
-from gridmagic.launch import Rewrite
+from gridmagic.core.checker import Checker
+from gridmagic.core.interception import in_charge
+from gridmagic.core.report import Report
+from gridmagic.model.fix import Fix
 from gridmagic.notebook.display import Display
 from gridmagic.notebook.header import Settings
 from gridmagic.notebook.history import History
 from gridmagic.notebook.sites import locate
-from gridmagic.report import Report
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -28,7 +29,7 @@ class Session:
         self.standing: Settings | None = None
         """What ``%gridcheck on`` asked for."""
         self.last_report: Report | None = None
-        self.last_rewrite: Rewrite | None = None
+        self.last_rewrite: Fix | None = None
         self._shell = shell
         self._display = Display(shell, self.history)
         self._running: list[str] = []  # A magic such as %%capture runs a cell inside a cell.
@@ -59,7 +60,7 @@ class Session:
         checker = Checker(options, self.history, partial(locate, self.history))
         self._check_depth = len(self._running)
         self._check.callback(self._publish, checker.report, settings.quiet, asked)
-        self._check.enter_context(checker.active())
+        self._check.enter_context(in_charge(checker))
 
     def finish(self) -> None:
         """Take the hooks off and show the report, if a check is in progress."""

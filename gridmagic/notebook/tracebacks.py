@@ -9,11 +9,11 @@ from traceback import walk_tb
 from types import TracebackType
 from typing import Any
 
-from gridmagic.launch import LaunchError
+from gridmagic.model.launch import LaunchError
 from gridmagic.notebook import header
-from gridmagic.patching import replaced
+from gridmagic.system.patching import replaced
 
-_PASSED_THROUGH = ("gridmagic.hooks", "gridmagic.checker", "gridmagic.cpu")
+_PASSED_THROUGH = ("gridmagic.core", "gridmagic.libraries", "gridmagic.engine")
 
 
 def trimmed(shell: Any) -> AbstractContextManager[None]:

@@ -12,7 +12,7 @@ from numba import cuda, float32, int32
 from numba.cuda.simulator.kernel import FakeCUDAKernel
 
 import gridmagic
-from gridmagic.cpu import progress
+from gridmagic.engine import progress
 
 TILE, BLOCK = 16, 256
 SIDE = 1024

@@ -7,7 +7,7 @@ import time
 
 from numba import cuda
 
-from gridmagic import driver
+from gridmagic.system import driver
 from tests.kernels import Kernel
 
 LIBRARIES = [name for name in ("numba", "cupy") if importlib.util.find_spec(name)]

@@ -15,9 +15,9 @@ import psutil
 from numba import cuda
 
 import gridmagic
-from gridmagic import driver
-from gridmagic.reading import python_source
-from gridmagic.report import MAX_ENTRIES
+from gridmagic.core.report import MAX_ENTRIES
+from gridmagic.languages.python import source as python_source
+from gridmagic.system import driver
 
 BATCH = 50
 """Few enough launches to fit the driver's queue, so that the host alone is timed."""

@@ -7,7 +7,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import gridmagic
-from gridmagic import driver
+from gridmagic.system import driver
 from tests import reports
 from tests.browser.conftest import find_chromium
 from tests.browser.view import LOAD, SCRIPT

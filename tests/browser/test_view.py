@@ -4,7 +4,8 @@ import dataclasses
 
 import pytest
 
-from gridmagic.launch import Edit, Resources, Rewrite
+from gridmagic.model.fix import Edit, Fix
+from gridmagic.model.launch import Resources
 from tests import reports
 from tests.browser.view import View
 
@@ -15,7 +16,7 @@ MARKUP = "<img src=x onerror='window.ran = true'><b>é</b>"
 
 def with_rewrite(before="a = 1\nb = 2", after="a = 1\nb = 3"):
     report = reports.report_of((reports.paint, (4, 70_000), 32, reports.shaped(70_000, 100)))
-    report.launches[0].rewrite = Rewrite((Edit(before, after),))
+    report.launches[0].rewrite = Fix((Edit(before, after),))
     return report.to_dict()
 
 

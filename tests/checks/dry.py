@@ -7,8 +7,8 @@ import pytest
 from numba import cuda
 
 import gridmagic
-from gridmagic import driver
-from gridmagic.reading import python_source
+from gridmagic.languages.python import source as python_source
+from gridmagic.system import driver
 
 INDEX = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
 XY = "int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gridmagic
-from gridmagic.hooks.numba_kernel import NumbaKernel
+from gridmagic.libraries.numba.kernel import NumbaKernel
 from tests.launchers import Cupy, Numba
 
 

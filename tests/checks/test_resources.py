@@ -3,7 +3,7 @@ import pytest
 from numba import cuda, float32, from_dtype
 
 import gridmagic
-from gridmagic import driver
+from gridmagic.system import driver
 from tests.checks.dry import arrays, judged, only, raw
 from tests.checks.hungry import GRID_SYNC, many_registers, with_shared
 

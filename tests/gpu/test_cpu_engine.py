@@ -10,11 +10,11 @@ import pytest
 from numba import cuda
 
 import gridmagic
-from gridmagic.call import as_dim3
-from gridmagic.cpu import launcher
-from tests.cpu.corpus import CASES, assert_same
-from tests.cpu.planted import PLANTED
+from gridmagic.engine import launcher
+from gridmagic.model.dimensions import as_dim3
+from tests.engine.planted import PLANTED
 from tests.kernels import ROOT
+from tests.libraries.numba.cpu.corpus import CASES, assert_same
 
 
 def on_gpu(kernel, config, *args):
@@ -37,7 +37,7 @@ def sanitized(tool, *names):
         pytest.skip("compute-sanitizer is not installed")
     command = ["compute-sanitizer", "--tool", tool, "--report-api-errors", "no"]
     command += ["--padding", "256"] if tool == "memcheck" else []  # Else arrays may be adjacent.
-    command += [sys.executable, "-m", "tests.cpu.planted", *names]
+    command += [sys.executable, "-m", "tests.engine.planted", *names]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert "SUMMARY" in output
     return output

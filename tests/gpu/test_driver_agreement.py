@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numba import cuda, float32
 
-from gridmagic import driver
+from gridmagic.system import driver
 from tests.checks.dry import judged, raw
 from tests.checks.hungry import GRID_SYNC, many_registers, with_shared
 
@@ -179,12 +179,12 @@ def test_cooperative_limit(make, record_property):
 
 @pytest.mark.parametrize("kernel", [70, 120, 200])
 def test_figures_without_a_driver_are_the_drivers(kernel):
-    from gridmagic.hooks.nvrtc import Program
-    from gridmagic.reading import cubin
+    from gridmagic.languages.cuda import cubin
+    from gridmagic.libraries.cupy.nvrtc import CudaProgram
 
     device = driver.current_device()
     for native in (many_registers(kernel), with_shared(kernel)):
-        usage = cubin.usage(Program.of(native).cubin(device.compute_capability).data, "k")
+        usage = cubin.usage(CudaProgram.of(native).cubin(device.compute_capability).data, "k")
         assert usage.registers == native.num_regs
         assert usage.static_shared == native.shared_size_bytes
         assert device.largest_block(usage.registers) == native.max_threads_per_block

@@ -1,5 +1,6 @@
 import pytest
 
+from gridmagic.model.splices import spliced
 from gridmagic.notebook import header
 
 
@@ -14,4 +15,4 @@ from gridmagic.notebook import header
     ],
 )
 def test_fuse_is_added_to_the_line_that_is_in_force(cell, fused):
-    assert header.with_fuse(cell, "--quiet") == fused.format(cell)
+    assert spliced(cell, [header.fuse_option(cell, "--quiet")]) == fused.format(cell)

@@ -172,7 +172,7 @@ def test_every_option_reaches_the_check(kernel):
     kernel.ok("model = 'A100'")
     kernel.ok(
         "%%gridcheck --empty error --fuse --trace --dry-run --strict --device {model} "
-        "--ignore race --ignore uncovered\nbump[1, 8](a)"
+        "--ignore race --ignore uncovered --bounds all --keep-going --no-fixes\nbump[1, 8](a)"
     )
     assert kernel.report()["options"] == {
         "empty": "error",
@@ -182,6 +182,9 @@ def test_every_option_reaches_the_check(kernel):
         "strict": True,
         "device": "A100",
         "ignore": ["race", "uncovered"],
+        "bounds": "all",
+        "keep_going": True,
+        "fixes": False,
     }
 
 
@@ -210,7 +213,7 @@ def test_the_help_names_every_option(kernel):
     usage = kernel.run("%%gridcheck --nonsense\n1").stderr.partition("Valid options")[2]
     text = kernel.value("get_ipython().find_cell_magic('gridcheck').__doc__")
     options = re.findall(r"--[a-z-]+", usage)
-    assert len(options) == 8
+    assert len(options) == 11
     assert [option for option in options if f"\n{option}" not in re.sub(r"\n +", "\n", text)] == []
     assert kernel.ok("%%gridcheck?").shown == ""
 
@@ -248,7 +251,7 @@ def test_without_a_gpu_loading_says_so_and_unchanged_code_runs():
 def test_a_report_that_cannot_be_drawn_is_still_told():
     with Kernel() as fresh:
         fresh.ok("%load_ext gridmagic\nimport numpy as np\nfrom numba import cuda" + DEFINITION)
-        fresh.ok("from gridmagic.notebook import static\nstatic.render = None")
+        fresh.ok("from gridmagic.views import static\nstatic.render = None")
         reply = fresh.ok("%%gridcheck\nbump[0, 8](a)")
     assert "skipped" in reply.stdout
     assert "failed to draw" in reply.stdout

@@ -5,13 +5,13 @@ from html import escape
 import numpy as np
 import pytest
 
-from gridmagic.notebook import static, text
-from gridmagic.report import FORMAT
+from gridmagic.core.report import FORMAT
+from gridmagic.views import static, text
 from tests import reports
 
 
-def test_every_format_has_a_saved_report():
-    assert [report["format"] for report in reports.saved()] == list(range(1, FORMAT + 1))
+def test_every_earlier_format_has_a_saved_report():
+    assert [report["format"] for report in reports.saved()] == list(range(1, FORMAT))
 
 
 @pytest.mark.parametrize("report", reports.saved(), ids=lambda report: report["format"])

@@ -16,7 +16,7 @@ export type { Answer, Host } from './host';
 export type * from './report';
 
 /** The newest version of the report's JSON that this view understands. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 export interface View {
   /** Draw a newer report. */

@@ -1,0 +1,130 @@
+"""The record of one check, and its versioned JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable
+from dataclasses import asdict, fields
+from typing import Any
+
+from gridmagic.model.devices import Device
+from gridmagic.model.finding import Finding
+from gridmagic.model.fix import Fix
+from gridmagic.model.launch import Launch
+from gridmagic.model.options import Options
+from gridmagic.views import text
+
+FORMAT = 2
+"""The version of the JSON. Notebooks store it, so a change of meaning needs a migration."""
+
+MAX_ENTRIES = 1000
+"""Past this many entries, new configurations are summarised per call site."""
+
+MAX_TRACES = 16
+"""How many traces are kept to be drawn; launches with findings may use as many again."""
+
+
+class Report:
+    """Every launch of one checked cell or ``with`` block, in order of first occurrence."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.launches: list[Launch] = []
+        self.device: Device | None = None
+        """What the launches were judged against; ``None`` until there is one."""
+        self.remarks: list[str] = []
+        """What could not be checked at all."""
+        self._entries: dict[Hashable, Launch] = {}
+        self._traces = 0
+
+    def add(self, launch: Launch) -> Launch:
+        """Count a launch, and return the entry that now stands for it."""
+        place = (launch.site, launch.kernel, launch.library, launch.outcome)
+        key: Hashable = (place, launch.grid, launch.block, launch.shared_mem, launch.findings)
+        if key not in self._entries and len(self.launches) >= MAX_ENTRIES:
+            # Each kind of finding keeps an entry of its own, so no error is ever dropped.
+            key = (place, frozenset((found.code, found.severity) for found in launch.findings))
+            launch.summary = True
+        entry = self._entries.setdefault(key, launch)
+        if entry is launch:
+            self.launches.append(launch)
+            self._limit_traces(launch)
+        else:
+            entry.count += launch.count
+        return entry
+
+    def _limit_traces(self, launch: Launch) -> None:
+        if launch.trace is None:
+            return
+        if self._traces < MAX_TRACES * (2 if launch.findings else 1):
+            self._traces += 1
+        else:
+            launch.trace = None
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether there is a warning, an error, or a library that went unchecked."""
+        return bool(self.remarks) or any(
+            launch.outcome == "refused" or any(f.severity != "note" for f in launch.findings)
+            for launch in self.launches
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the data that every view is drawn from."""
+        listed: dict[Fix, int] = {}
+        return {
+            "format": FORMAT,
+            "device": self.device and asdict(self.device),
+            "options": asdict(self.options),
+            "remarks": list(self.remarks),
+            "launches": [_launch_data(launch, listed) for launch in self.launches],
+        }
+
+    def to_json(self) -> str:
+        """Return :meth:`to_dict` as JSON text."""
+        return json.dumps(self.to_dict())
+
+    def __str__(self) -> str:
+        return text.render(self.to_dict())
+
+    __repr__ = __str__
+
+
+def _launch_data(launch: Launch, listed: dict[Fix, int]) -> dict[str, Any]:
+    return _fields(launch) | {
+        "site": _fields(launch.site),
+        "rewrite": launch.rewrite and _fix_data(launch.rewrite, listed),
+        "findings": [_finding_data(finding, listed) for finding in launch.findings],
+        "arguments": [_fields(argument) for argument in launch.arguments],
+        "resources": launch.resources and _fields(launch.resources),
+        "trace": launch.trace and launch.trace.summary(),
+    }
+
+
+def _finding_data(finding: Finding, listed: dict[Fix, int]) -> dict[str, Any]:
+    return _fields(finding) | {
+        "culprits": [_fields(culprit) for culprit in finding.culprits],
+        "fixes": [_fix_data(fix, listed) for fix in finding.fixes],
+    }
+
+
+def _fix_data(fix: Fix, listed: dict[Fix, int]) -> dict[str, Any]:
+    """Give a fix in full where it first occurs, and by its ``id`` alone after that."""
+    if fix in listed:
+        return {"id": listed[fix]}
+    listed[fix] = len(listed)
+    edits = [
+        {"before": edit.before, "after": edit.after, "cell_id": edit.cell.id} for edit in fix.edits
+    ]
+    return {
+        "id": listed[fix],
+        "title": fix.title,
+        "diff": fix.diff,
+        "plain": fix.plain,
+        "edits": edits,
+    }
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    """Like ``asdict``, less the deep copy, which would take most of a long report's time."""
+    return {field.name: getattr(record, field.name) for field in fields(record)}

@@ -1,0 +1,154 @@
+"""Lay out the native tracer's tables for one run, and read them afterwards."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridmagic.engine.arguments import Array, Span, spans
+from gridmagic.engine.run import Run
+from gridmagic.engine.tracing import shadow
+from gridmagic.engine.tracing.log import Log, Watch
+
+MAX_ELEMENTS = 2**24
+"""The most elements that a traced launch's arrays may span. Each takes 13 to 37 bytes."""
+MAX_THREADS = 2**30
+MAX_INCIDENTS = 64
+
+Marks = NDArray[np.uint8]
+
+
+class Tracer:
+    """The tables that one run is traced into. Without ``judging``, it only counts and logs."""
+
+    def __init__(self, run: Run, watch: Watch | None = None, *, judging: bool = True) -> None:
+        watch = watch or Watch()
+        self.log = Log(run, watch)
+        self._arrays = run.arrays
+        self._regions = [_Region(span, judging) for span in _spans(run)]
+        rows = [region.row for region in self._regions]
+        self._table = np.array(rows, shadow.REGION) if rows else np.zeros(1, shadow.REGION)
+        self._incidents = np.zeros(MAX_INCIDENTS, shadow.INCIDENT)
+        for name, value in {
+            "regions": self._table.ctypes.data,
+            "region_count": len(self._regions),
+            "incidents": self._incidents.ctypes.data,
+            "incident_capacity": MAX_INCIDENTS,
+            "counts": self.log.counts.ctypes.data,
+            "log": self.log.entries.ctypes.data,
+            "log_capacity": watch.capacity,
+            "log_block": watch.block,
+            "log_first": watch.threads.start,
+            "log_end": watch.threads.stop,
+            "log_depth": watch.depth,
+            "log_start": watch.addresses.start,
+            "log_stop": watch.addresses.stop,
+        }.items():
+            self.log.state[name] = value
+        self.function, self.address = shadow.access(), self.log.state.ctypes.data
+
+    @property
+    def incidents(self) -> NDArray[np.void]:
+        return self._incidents[: int(self.log.state["incident_count"])]
+
+    def marks(self) -> list[Marks]:
+        """Return what happened to each element of each array, as ``shadow``'s bits."""
+        homes = {id(array): region for region in self._regions for array in region.span.arrays}
+        return [
+            homes[id(array)].marks_of(array) if id(array) in homes else np.zeros(array.shape, "u1")
+            for array in self._arrays
+        ]
+
+    def finish(self) -> None:
+        """Free the stamps, and tell each fresh device array which bytes have been written now."""
+        for region in self._regions:
+            del region.stamps
+            region.note_written()
+
+
+def why_too_large(run: Run) -> str | None:
+    """Say why a run is past what is traced, if it is."""
+    elements = sum((span.end - span.start) >> _shift(span) for span in _spans(run))
+    if elements > MAX_ELEMENTS:
+        return f"its arrays span {elements:,} elements, and the limit is {MAX_ELEMENTS:,}"
+    if (threads := run.job.blocks * run.job.threads) > MAX_THREADS:
+        return f"it has {threads:,} threads, and the limit is {MAX_THREADS:,}"
+    return None
+
+
+class _Region:
+    """The stamps and marks of one span."""
+
+    def __init__(self, span: Span, judging: bool) -> None:
+        self.span, self._shift = span, _shift(span)
+        count = (span.end - span.start) >> self._shift if judging else 0
+        self.stamps = [np.zeros(count, shadow.STAMP) for _ in range(3)]
+        self._marks = np.zeros(count, np.uint8)
+        shared = span.arrays[0].space == "shared"
+        allocation = span.arrays[0].allocation
+        self._fresh = allocation if allocation and allocation.fresh else None
+        if shared or (self._fresh and self._fresh.unwritten is None):
+            self._marks[:] = shadow.UNDEFINED
+        elif self._fresh and judging:
+            self._marks[self._unwritten().all(axis=1)] = shadow.UNDEFINED
+        tables = (table.ctypes.data if judging else 0 for table in (self._marks, *self.stamps))
+        self.row = span.start, span.end, self._shift, shared, *tables
+
+    def marks_of(self, array: Array) -> Marks:
+        shape = (*array.shape, array.dtype.itemsize >> self._shift)
+        strides = (*(stride >> self._shift for stride in array.strides), 1)
+        offset = (array.address - self.span.start) >> self._shift
+        cells = np.ndarray(shape, np.uint8, self._marks, offset, strides)
+        merged: Marks = np.bitwise_or.reduce(cells, axis=-1) if shape[-1] > 1 else cells[..., 0]
+        return np.asarray(merged & (shadow.WAS_READ | shadow.WAS_WRITTEN | shadow.IN_CONFLICT))
+
+    def note_written(self) -> None:
+        if not (self._fresh and self._fresh.fresh):
+            return
+        if not (written := self._marks & shadow.WAS_WRITTEN != 0).any():
+            return
+        whole = written.all() and self.span.end - self.span.start == self._fresh.size
+        if whole or self._fresh.size > 8 * MAX_ELEMENTS:  # Or too large to keep track of.
+            self._fresh.written()
+            return
+        if self._fresh.unwritten is None:
+            self._fresh.unwritten = np.ones(self._fresh.size, bool)
+        self._unwritten()[written] = False
+
+    def _unwritten(self) -> NDArray[np.bool_]:
+        assert self._fresh
+        assert self._fresh.unwritten is not None
+        start = self.span.start - self._fresh.address
+        inside = self._fresh.unwritten[start : start + self.span.end - self.span.start]
+        return inside.reshape(-1, 1 << self._shift)
+
+
+def _spans(run: Run) -> list[Span]:
+    """Return the memory to trace. Shared memory is looked at first, being the busiest."""
+    shared = tuple(array for array in run.arrays if array.space == "shared" and all(array.shape))
+    addresses = run.shared_addresses
+    return [
+        *([Span(addresses.start, addresses.stop, shared)] if shared else []),
+        *spans(run.job.arguments.arrays),
+    ]
+
+
+def _shift(span: Span) -> int:
+    """Return the log of the largest cell that no element or field of the span straddles."""
+    sizes = [span.end - span.start]
+    for array in span.arrays:
+        sizes += [array.address - span.start, *array.strides, *_field_sizes(array.dtype)]
+    common = math.gcd(*sizes)
+    return (common & -common).bit_length() - 1
+
+
+def _field_sizes(dtype: np.dtype[Any]) -> Iterator[int]:
+    yield dtype.base.itemsize
+    fields: Sequence[Any] = list((dtype.base.fields or {}).values())
+    for inner, offset, *_ in fields:
+        yield offset
+        yield from _field_sizes(inner)

@@ -1,0 +1,1 @@
+"""Edits to the user's cells that cure a finding."""

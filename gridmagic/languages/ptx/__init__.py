@@ -1,0 +1,1 @@
+"""PTX, the assembly language that both CUDA compilers produce."""

@@ -1,0 +1,1 @@
+"""Python: a function's source, what its names mean, and a cell's syntax."""

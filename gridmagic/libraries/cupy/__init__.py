@@ -1,0 +1,25 @@
+"""CuPy's ``RawKernel``, which ``RawModule.get_function`` also returns."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import AbstractContextManager
+
+from gridmagic.model.kernel import Kernel
+from gridmagic.model.library import Gate, Library
+
+
+class Cupy(Library):
+    module = "cupy"
+
+    def intercept(self, gate: Gate) -> AbstractContextManager[object]:
+        from gridmagic.libraries.cupy import hook
+
+        return hook.intercept(gate)
+
+    def kernel_of(self, native: object) -> Kernel | None:
+        if not isinstance(native, getattr(sys.modules.get(self.module), "RawKernel", ())):
+            return None
+        from gridmagic.libraries.cupy.kernel import CupyKernel
+
+        return CupyKernel(native)

@@ -1,0 +1,1 @@
+"""Fuse a CuPy raw kernel."""

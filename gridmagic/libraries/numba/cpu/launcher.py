@@ -1,0 +1,73 @@
+"""Turn a Numba launch into a job for the engine."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from numba import cuda, types
+from numba.cuda.cudadrv.driver import CudaAPIError
+
+from gridmagic.engine import launcher, limits
+from gridmagic.engine.program import Program
+from gridmagic.engine.run import Job
+from gridmagic.libraries.fused.launcher import FusedLauncher
+from gridmagic.libraries.numba.cpu import arguments, programs, simulator
+from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
+from gridmagic.model.dimensions import Dim3
+from gridmagic.model.observation import Observation, current
+
+_INVALID_VALUE = 1
+
+
+def launch(kernel: Any, args: Sequence[Any], grid: Dim3, block: Dim3, shared_mem: int) -> None:
+    """Run a kernel on the CPU. What a GPU would refuse raises the same exception here."""
+    try:
+        _launch(kernel, args, *limits.check_configuration(grid, block), int(shared_mem))
+    except limits.InvalidLaunchError as reason:
+        message = f"Call to cuLaunchKernel results in CUDA_ERROR_INVALID_VALUE: {reason}"
+        raise CudaAPIError(_INVALID_VALUE, message) from None
+
+
+def replay(
+    kernel: Any, args: Sequence[Any], block: Dim3, shared_mem: int, seen: Observation
+) -> None:
+    """Trace a launch that is about to run on a GPU, on host copies of its arguments."""
+    argtypes = programs.argtypes_for(kernel, args)
+    program = programs.program(kernel, argtypes)
+    if isinstance(program, UnsupportedError):
+        seen.remarks.append(f"Not traced: the CPU engine cannot run {program.construct}.")
+        return
+    cuda.synchronize()
+    gathered = arguments.gather(kernel, argtypes, args, on_host=False)
+    name, grid = kernel.py_func.__name__, seen.grid
+    launcher.replay(Job(name, program, gathered, grid, block, shared_mem, grid, "numba"), seen)
+
+
+def _launch(kernel: Any, args: Sequence[Any], grid: Dim3, block: Dim3, shared_mem: int) -> None:
+    argtypes = programs.argtypes_for(kernel, args)
+    program = programs.program(kernel, argtypes)
+    if isinstance(program, UnsupportedError):
+        if observation := current.get():
+            observation.remarks.append(simulator.notice(program))
+        if not observation or math.prod(grid + block) > simulator.QUICK_THREADS:
+            warnings.warn(simulator.notice(program), RuntimeWarning, launcher.caller()[1])
+        simulator.simulate(kernel, args, (grid, block, 0, shared_mem), program)
+        return
+    limits.check_resources(program.facts, grid, block, shared_mem)
+    gathered = arguments.gather(kernel, argtypes, args)
+    job = Job(kernel.py_func.__name__, program, gathered, grid, block, shared_mem, grid, "numba")
+    if isinstance(kernel, FusedLauncher):
+        job = replace(job, unfused=partial(_unfused, kernel, argtypes))
+    launcher.launch(job)
+
+
+def _unfused(kernel: Any, argtypes: programs.Argtypes) -> Program:
+    """Without its last argument, a fused kernel is the original."""
+    program = programs.program(kernel, (*argtypes[:-1], types.Omitted(None)))
+    assert not isinstance(program, UnsupportedError)
+    return program

@@ -1,0 +1,1 @@
+"""Fuse a Numba kernel."""

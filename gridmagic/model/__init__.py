@@ -1,0 +1,1 @@
+"""Plain data and protocols, which every other folder builds on."""

@@ -1,0 +1,56 @@
+"""Edits to a notebook's cells that cure a finding."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from gridmagic.model.cells import Cell
+from gridmagic.model.splices import Splice, spliced
+
+
+@dataclass(frozen=True)
+class Fix:
+    """What one click does to the notebook."""
+
+    title: str
+    """The label of its button."""
+    edits: tuple[Edit, ...]
+    plain: str | None = None
+    """For a fused grid: the kernel and its launch as a person would fuse them, if that is short."""
+
+    @cached_property
+    def diff(self) -> str:
+        return "\n".join(
+            line
+            for edit in self.edits
+            for line in difflib.unified_diff(
+                edit.before.splitlines(), edit.after.splitlines(), "before", "after", lineterm=""
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The changes to one cell."""
+
+    cell: Cell
+    splices: tuple[Splice, ...]
+
+    @property
+    def before(self) -> str:
+        return self.cell.text
+
+    @property
+    def after(self) -> str:
+        return spliced(self.cell.text, self.splices)
+
+
+def merged(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """Return one edit for each cell. A change that several edits share is made once."""
+    splices: dict[Cell, dict[Splice, None]] = {}
+    for edit in edits:
+        splices.setdefault(edit.cell, {}).update(dict.fromkeys(edit.splices))
+    return tuple(Edit(cell, tuple(own)) for cell, own in splices.items())

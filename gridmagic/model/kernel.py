@@ -1,0 +1,141 @@
+"""The questions that checks may ask about a kernel, whichever library it belongs to."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from gridmagic.model.dimensions import AXES, Dim3
+from gridmagic.model.errors import WAY_OUT, DeclinedError
+from gridmagic.model.indexing import Indexing
+from gridmagic.model.launch import Argument, Resources
+from gridmagic.model.observation import Observation
+
+if TYPE_CHECKING:
+    from gridmagic.model.call import Call
+    from gridmagic.model.devices import Device
+    from gridmagic.model.signature import Parameter
+
+
+class Kernel(ABC):
+    """A library's kernel object, seen through that library's hook."""
+
+    library: str
+    takes_bare_int: bool
+    """Whether ``4`` may stand for ``(4,)`` as a grid or block."""
+    clamps_to_one: bool
+    """Whether the bare library runs a dimension under 1 as 1."""
+    numpy_dimensions: Literal["accepted", "rejected", "rejected on a GPU"]
+    """What the library makes of a dimension such as ``np.int64(4)``."""
+    passes_raw_bytes: bool
+    """Whether an argument reaches the kernel unconverted: a number's bytes, an array's address."""
+    ignores_surplus: bool
+    """Whether the bare library drops arguments that the kernel has no parameter for."""
+    shared_memory_opt_in: str | None = None
+    """The statement that lets a kernel have ``{}`` bytes of dynamic shared memory."""
+    read_layout: Callable[[Any], tuple[Any, bool]] = attrgetter("dtype", "flags.c_contiguous")
+    """Returns a device array's dtype, and whether it is C-contiguous."""
+    tasks: int | None = None
+    """The number of threads that ``forall`` was asked for."""
+    fused = False
+    """Whether its grid is fused into x as it is launched, which lifts the y and z limits."""
+    derived = False
+    """Whether gridmagic made it, to run a launch that has been judged already."""
+    on_cpu = False
+    """Whether its launches run on the CPU."""
+
+    def __init__(self, native: Any, name: str) -> None:
+        self.native = native
+        """The library's own object."""
+        self.name = name
+
+    @property
+    def cannot_run(self) -> str | None:
+        """Why this machine cannot run the kernel, if it cannot."""
+        return None
+
+    @abstractmethod
+    def parameter_names(self) -> Sequence[str]:
+        """Return the names of the parameters, or nothing where they are not known.
+
+        Like :meth:`indexing`, this compiles nothing.
+        """
+
+    def parameters(self) -> Sequence[Parameter] | None:
+        """Return the parameters, if their number is certain."""
+        return None
+
+    def indexing(self, block: Dim3) -> Indexing:
+        """Return how the kernel indexes its arguments; empty where its source does not say."""
+        return Indexing()
+
+    def resources(self, call: Call, device: Device) -> Resources | None:
+        """Return what the kernel needs on a device, compiling it if the launch would.
+
+        The occupancy is there only if all the figures are the driver's. Otherwise the registers
+        are those that this machine's compiler would use, and without them the static shared
+        memory is what the source declares.
+        """
+        return None
+
+    def is_cooperative(self) -> bool:
+        """Whether all blocks have to run at once. Ask after :meth:`resources`."""
+        return False
+
+    def fuse(self, call: Call | None = None) -> Fused:
+        """Return a stand-in that takes any grid, verified for a call if one is given.
+
+        Raises ``DeclinedError``, with the reason and a way out.
+        """
+        raise DeclinedError(f"gridmagic cannot fuse a {self.library} kernel. {WAY_OUT}")
+
+    def plain_fusion(self, call: Call) -> str | None:
+        """Return the kernel and its launch as a person would fuse them, if that is short."""
+        return None
+
+    def replay(self, call: Call, seen: Observation) -> None:
+        """Trace a launch that is about to run on a GPU, on host copies of its arguments."""
+        seen.remarks.append(f"Not traced: --trace cannot replay a {self.library} kernel.")
+
+    def describe(self, args: Sequence[Any], block: Dim3) -> tuple[Argument, ...]:
+        """Describe the arguments without keeping, copying or iterating any of them."""
+        try:
+            names, indexing = self.parameter_names(), self.indexing(block)
+        except Exception:  # The checks read the same source, and report the fault.
+            names, indexing = (), Indexing()
+        return tuple(
+            _describe(args, i, names[i] if i < len(names) else f"argument {i + 1}", indexing)
+            for i in range(len(args))
+        )
+
+
+class Fused(Protocol):
+    """What :func:`gridmagic.fuse` returns: it has its kernel's call syntax, and takes any grid."""
+
+    def launch_fused(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
+    ) -> None:
+        """Launch a grid along x, unchecked."""
+
+    def as_kernel(self) -> Kernel:
+        """Describe it for the checks."""
+
+
+def _describe(args: Sequence[Any], position: int, name: str, indexing: Indexing) -> Argument:
+    value = args[position]
+    shape, dtype = getattr(value, "shape", None), getattr(value, "dtype", None)
+    kind = type(value).__name__ if dtype is None else _dtype_name(dtype)
+    if not shape:
+        return Argument(name, kind)
+    try:
+        axes = indexing.axes_of(position, args) or ()
+    except Exception:  # An argument of the wrong kind is for the checks to report.
+        axes = ()
+    named = tuple(None if axis is None else AXES[axis] for axis in axes)
+    return Argument(name, kind, tuple(map(int, shape)), named or None)
+
+
+_dtype_name = lru_cache(maxsize=256)(str)  # NumPy takes microseconds to print a dtype.

@@ -1,0 +1,1 @@
+"""Text and pictures, drawn from a report's JSON alone."""

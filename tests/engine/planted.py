@@ -1,0 +1,374 @@
+"""Kernels with one planted bug each, and correct ones that look much like them.
+
+``python -m tests.engine.planted NAME ...`` launches some of them unchecked, for compute-sanitizer.
+"""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+from numba import cuda, float32, int32
+
+FULL = 0xFFFFFFFF
+
+
+class Planted(NamedTuple):
+    kernel: object
+    config: tuple
+    shapes: tuple
+    code: str | None
+    """The finding that it should get."""
+    says: str
+
+    def launch(self):
+        arrays = (np.arange(np.prod(shape), dtype=np.int32).reshape(shape) for shape in self.shapes)
+        self.kernel[self.config](*map(cuda.to_device, arrays))
+
+
+PLANTED = {}
+
+
+def planted(code, says="", config=(2, 64), shapes=(128,)):
+    def register(function):
+        PLANTED[function.__name__] = Planted(cuda.jit(function), config, shapes, code, says)
+
+    return register
+
+
+@planted("out-of-bounds", r"a\[100\] .* shape \(100,\).* thread 36 of block 1", shapes=[100])
+def bounds_no_guard(a):
+    a[cuda.grid(1)] = 1
+
+
+@planted("out-of-bounds", r"a\[128\] .*`out\[i\] = a\[i \+ 1\]`", shapes=[128, 128])
+def bounds_read_one_past(a, out):
+    i = cuda.grid(1)
+    out[i] = a[i + 1]
+
+
+@planted("out-of-bounds", r"a.flat\[-1\] .* 128 elements, and does not wrap", shapes=[(8, 16)])
+def flat_index_under_zero(a):
+    a.flat[cuda.grid(1) - 1] = 1
+
+
+@planted("out-of-bounds", r"a\[-129\]")
+def bounds_below_the_wrap(a):
+    a[cuda.grid(1) - 129] = 1
+
+
+@planted("out-of-bounds", r"a\[1099511627776\]")
+def bounds_far_away(a):
+    a[2**40] = 1
+
+
+@planted("out-of-bounds", r"counts\[16\]", shapes=[128, 16])
+def bounds_in_an_atomic(a, counts):
+    cuda.atomic.add(counts, a[cuda.grid(1)], 1)
+
+
+@planted("out-of-bounds", r"a\[2, :\]", config=(1, 3), shapes=[(2, 8)])
+def bounds_of_a_row(a):
+    a[cuda.threadIdx.x][0] = 1
+
+
+@planted(None, shapes=[100])
+def bounds_guarded(a):
+    if cuda.grid(1) < a.size:
+        a[cuda.grid(1)] = 1
+
+
+@planted("out-of-bounds", r"a\[0, 8\] .* axis 1 has only 8", config=(1, 9), shapes=[(4, 8)])
+def axis_overrun_inside_the_allocation(a):
+    a[0, cuda.threadIdx.x] = 1
+
+
+@planted("out-of-bounds", r"tile\[32\]")
+def tile_smaller_than_the_block(a):
+    tile = cuda.shared.array(32, int32)
+    tile[cuda.threadIdx.x] = 1
+    a[cuda.grid(1)] = tile[cuda.threadIdx.x]
+
+
+@planted("out-of-bounds", r"tile\[0\] .* shape \(0,\)")
+def dynamic_memory_not_given(a):
+    tile = cuda.shared.array(0, float32)
+    tile[cuda.threadIdx.x] = 1
+
+
+@planted("out-of-bounds", r"kept\[4\]")
+def local_array_overrun(a):
+    kept = cuda.local.array(4, int32)
+    kept[cuda.threadIdx.x] = 1
+
+
+@planted("out-of-bounds", r"a\[127\] .* shape \(4,\)", config=(1, 1), shapes=[4, 128])
+def ufunc_with_a_longer_output(a, out):
+    np.invert(a, out)
+
+
+@planted("negative-index", r"a\[-1\] wraps around to a\[127\]", shapes=[128, 128])
+def left_neighbour_of_the_first(a, out):
+    out[cuda.grid(1)] = a[cuda.grid(1) - 1]
+
+
+@planted(None, shapes=[128, 128])
+def negative_index_that_is_meant(a, out):
+    i = cuda.grid(1)
+    out[i] = a[-1] + a[-i - 1] + a[(i - 1) % a.size]
+
+
+@planted("race", r"shared memory: .* tile\[32\] at .*Put cuda.syncthreads")
+def shared_barrier_missing(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[t] = a[cuda.grid(1)]
+    a[cuda.grid(1)] = tile[(t + 32) % 64]
+
+
+@planted(None)
+def shared_barrier_present(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[t] = a[cuda.grid(1)]
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[(t + 32) % 64]
+
+
+@planted("race", r"reads tile\[63\] at .* writes it at")
+def shared_second_barrier_missing(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    for turn in range(2):
+        tile[t] = t + turn
+        cuda.syncthreads()
+        a[cuda.grid(1)] += tile[63]
+
+
+@planted(None)
+def shared_second_barrier_present(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    for turn in range(2):
+        tile[t] = t + turn
+        cuda.syncthreads()
+        a[cuda.grid(1)] += tile[63]
+        cuda.syncthreads()
+
+
+@planted("race", r"writes tile\[0\], and .* writes it")
+def shared_different_values(a):
+    tile = cuda.shared.array(1, int32)
+    tile[0] = cuda.threadIdx.x
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[0]
+
+
+@planted("race", r"writes total\[0\] .* atomically updates it")
+def shared_cleared_while_others_add(a):
+    total = cuda.shared.array(1, int32)
+    if cuda.threadIdx.x == 0:
+        total[0] = 0
+    cuda.atomic.add(total, 0, 1)
+    cuda.syncthreads()
+    a[cuda.grid(1)] = total[0]
+
+
+@planted("race", r"atomically updates total\[0\] .* reads it|reads total\[0\] .* atomically")
+def shared_read_while_others_add(a):
+    total = cuda.shared.array(1, int32)
+    if cuda.threadIdx.x == 0:
+        total[0] = 0
+    cuda.syncthreads()
+    cuda.atomic.add(total, 0, 1)
+    a[cuda.grid(1)] = total[0]
+
+
+@planted(None)
+def shared_atomics_between_barriers(a):
+    total = cuda.shared.array(1, int32)
+    if cuda.threadIdx.x == 0:
+        total[0] = 0
+    cuda.syncthreads()
+    cuda.atomic.add(total, 0, 1)
+    cuda.syncthreads()
+    a[cuda.grid(1)] = total[0]
+
+
+@planted("race", "need not run in step")
+def shared_warp_assumed_in_step(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[t] = a[cuda.grid(1)]
+    a[cuda.grid(1)] = tile[t ^ 1]
+
+
+@planted(None)
+def shared_warp_synchronised(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[t] = a[cuda.grid(1)]
+    cuda.syncwarp()
+    a[cuda.grid(1)] = tile[t ^ 1]
+
+
+@planted("race", "shared memory")
+def shared_syncwarp_between_two_warps(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[t] = a[cuda.grid(1)]
+    cuda.syncwarp()
+    a[cuda.grid(1)] = tile[t ^ 32]
+
+
+@planted("race", "global memory.*Use cuda.atomic")
+def sum_without_an_atomic(a):
+    a[0] = a[0] + 1
+
+
+@planted("race", "Write to a second array", config=(1, 64), shapes=[64])
+def neighbours_added_in_place(a):
+    a[cuda.grid(1)] += a[(cuda.grid(1) + 1) % 64]
+
+
+@planted("race", r"of block 0 .* of block 1 .*two launches")
+def barrier_expected_to_span_blocks(a):
+    i = cuda.grid(1)
+    a[i] = -i
+    cuda.syncthreads()
+    if i == 64:
+        a[i] = a[0]
+
+
+@planted("race", r"reads a\[1\] at .*zip", config=(1, 2))
+def loop_over_an_array_that_others_write(a):
+    total = 0
+    for turn, (value, _) in enumerate(zip(a, a[::2])):  # noqa: B905 - Numba's zip has no strict
+        total += value * turn
+    if cuda.threadIdx.x:
+        a[1] = total
+
+
+@planted(None)
+def loop_that_stops_before_what_others_write(a):
+    for value in a:
+        if value == 0:
+            break
+    if cuda.grid(1):
+        a[cuda.grid(1)] = -1
+
+
+@planted("race", r"a\[", shapes=[(2, 64)])
+def two_views_of_one_array(a):
+    flat, i = a.reshape(a.size), cuda.grid(1)
+    if i < 2:
+        a[i, 0] = -1
+        flat[64 - 64 * i] = -2 - i
+
+
+@planted(None)
+def same_value_then_read(a):
+    a[0] = 7
+    if cuda.grid(1):
+        a[cuda.grid(1)] = a[0]
+
+
+@planted(None, config=(1, 64), shapes=[16])
+def bytes_of_one_word(a):
+    a.view(np.uint8)[cuda.threadIdx.x] = 1 + cuda.threadIdx.x
+
+
+@planted("divergent-barrier", r"Thread 0 of block 0 waits at .* thread 32 waits at")
+def barrier_in_each_branch(a):
+    if cuda.threadIdx.x < 32:
+        cuda.syncthreads()
+    else:
+        cuda.syncthreads()
+
+
+@cuda.jit(device=True)
+def wait():
+    cuda.syncthreads()
+
+
+@planted("divergent-barrier", r"`wait\(\)  # early`.*`wait\(\)`")
+def barrier_in_a_function_called_by_some(a):
+    if cuda.threadIdx.x < 32:
+        wait()  # early
+    wait()
+
+
+@planted("divergent-barrier", r"shfl_down_sync.*thread 16 waits at .*syncthreads")
+def shuffle_that_some_lanes_skip(a):
+    if cuda.threadIdx.x < 16:
+        cuda.shfl_down_sync(FULL, 1, 1)
+    cuda.syncthreads()
+
+
+@planted(None)
+def barrier_in_a_branch_that_whole_blocks_take(a):
+    if cuda.blockIdx.x:
+        cuda.syncthreads()
+    else:
+        wait()
+
+
+@planted("uninitialized-read", r"tile\[1\] is read before .* Shared memory")
+def tile_half_filled(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    if t % 2 == 0:
+        tile[t] = 1
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[t]
+
+
+@planted("uninitialized-read", r"of block 1")
+def tile_filled_by_another_block(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    if cuda.blockIdx.x == 0:
+        tile[t] = 1
+    a[cuda.grid(1)] = tile[t]
+
+
+@planted("uninitialized-read", r"bins\[0\]")
+def bins_never_cleared(a):
+    bins = cuda.shared.array(4, int32)
+    cuda.atomic.add(bins, cuda.threadIdx.x % 4, 1)
+
+
+@planted(None)
+def tile_filled_by_a_slice_and_a_method(a):
+    tile, t = cuda.shared.array((2, 64), int32), cuda.threadIdx.x
+    if t == 0:
+        tile[0, :] = 1
+        np.invert(tile[0], tile[1])
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[0, t] + tile[1, t]
+
+
+@planted("uncovered", r"in x: 22 of a's 150 .* grid=\(3,\).* a\[128\] at line", shapes=[150])
+def grid_rounded_down(a):
+    if cuda.grid(1) < a.size:
+        a[cuda.grid(1)] = 1
+
+
+@planted("uncovered", "in y: 8 of a's 40", config=((2, 2), (4, 2)), shapes=[(5, 8)])
+def grid_short_in_y_with_no_guard(a):
+    x, y = cuda.grid(2)
+    a[y, x] = 1
+
+
+@planted("uncovered", "2 of sums's 4", shapes=[256, 4])
+def reduction_that_misses_input(a, sums):
+    if cuda.threadIdx.x == 0:
+        sums[cuda.blockIdx.x] = a[cuda.grid(1)]
+
+
+@planted(None, shapes=[1000])
+def only_a_prefix_is_wanted(a):
+    if cuda.grid(1) < 100:
+        a[cuda.grid(1)] = 1
+
+
+@planted(None, shapes=[1000])
+def every_other_element_in_a_stride_loop(a):
+    for i in range(2 * cuda.grid(1), a.size, 2 * cuda.gridsize(1)):
+        a[i] = 1
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        PLANTED[name].launch()
+        cuda.synchronize()
