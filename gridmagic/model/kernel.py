@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from gridmagic.model.dialect import Dialect
 from gridmagic.model.dimensions import AXES, Dim3
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.indexing import Indexing
@@ -24,6 +25,8 @@ class Kernel(ABC):
     """A library's kernel object, seen through that library's hook."""
 
     library: str
+    dialect = Dialect()
+    """How its library is written, and what that does with a mistake."""
     takes_bare_int: bool
     """Whether ``4`` may stand for ``(4,)`` as a grid or block."""
     clamps_to_one: bool

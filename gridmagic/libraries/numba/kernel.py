@@ -20,6 +20,7 @@ from gridmagic.indexing.reader import Body
 from gridmagic.languages.python import source as python_source
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import cpu, simulation
+from gridmagic.libraries.numba.dialect import NUMBA
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import Dim3
@@ -35,6 +36,7 @@ class NumbaKernel(Kernel):
     """A ``@cuda.jit`` function."""
 
     library = "numba"
+    dialect = NUMBA
     takes_bare_int = True
     clamps_to_one = False
     passes_raw_bytes = False

@@ -1,0 +1,44 @@
+"""A launch as the user wrote it: which expressions are its grid, block and arguments.
+
+The kernel's dialect knows the library's syntax. The nodes belong to the tree of the cell or file
+that made the launch, and know their ``parent``; ``assignments.followed`` leads back from a name.
+"""
+
+from __future__ import annotations
+
+import ast
+
+from gridmagic.languages.python.assignments import followed
+from gridmagic.model.call import Call
+from gridmagic.model.dialect import LaunchSyntax, unstarred
+
+
+def launching_call(call: Call) -> ast.Call | None:
+    """Return the expression that is making a launch, if its source can be had."""
+    import executing
+
+    node = executing.Source.executing(call.frame).node
+    return node if isinstance(node, ast.Call) else None
+
+
+def read_launch(call: Call) -> LaunchSyntax | None:
+    """Return the parts of that expression, each as it stands there."""
+    node = launching_call(call)
+    return node and call.kernel.dialect.read_launch(node, followed)
+
+
+def along(sizes: ast.expr | None, axis: int) -> ast.expr | None:
+    """Return the expression for one axis of a grid or block.
+
+    Where no tuple is in sight, as for a bare number, that is the expression for the whole.
+    """
+    if sizes is not None and isinstance(written := followed(sizes), ast.Tuple):
+        known = unstarred(written.elts)
+        return known[axis] if axis < len(known) else None
+    return sizes
+
+
+def kernel_expression(call: Call) -> str:
+    """Return the name by which the launching code knows the kernel."""
+    written = read_launch(call)
+    return ast.unparse(written.kernel) if written else call.kernel.name
