@@ -30,6 +30,7 @@ class Array:
     skew: int = 0
     """Its address on a device, modulo that device's alignment."""
     allocation: memory.Allocation | None = None
+    """What a device array is a view of. A host array and a copy have none."""
 
     @cached_property
     def extent(self) -> tuple[int, int]:

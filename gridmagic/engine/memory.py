@@ -47,12 +47,12 @@ def aligned(size: int) -> NDArray[np.uint8]:
 
 def in_use() -> int:
     """Return the bytes that live device arrays hold."""
-    return sum(allocation.size for allocation in _live())
+    return sum(allocation.size for allocation in live())
 
 
 def allocation_of(start: int, end: int, likely: Allocation | None = None) -> Allocation:
     """Find the allocation that holds these addresses. ``likely`` spares the search."""
-    for found in [likely] if likely else _live():
+    for found in [likely] if likely else live():
         if found.address <= start and end <= found.address + found.size:
             return found
     raise ValueError(
@@ -61,5 +61,6 @@ def allocation_of(start: int, end: int, likely: Allocation | None = None) -> All
     )
 
 
-def _live() -> list[Allocation]:
+def live() -> list[Allocation]:
+    """Return the allocations that something still refers to, in no order."""
     return [allocation for reference in _allocations.copy() if (allocation := reference())]

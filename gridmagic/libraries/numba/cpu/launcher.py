@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,10 +14,10 @@ from gridmagic.engine import launcher, limits
 from gridmagic.engine.program import Program
 from gridmagic.engine.run import Job
 from gridmagic.libraries.fused.launcher import FusedLauncher
-from gridmagic.libraries.numba.cpu import arguments, programs, simulator
+from gridmagic.libraries.numba.cpu import arguments, programs
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.model.dimensions import Dim3
-from gridmagic.model.observation import Observation, current
+from gridmagic.model.observation import Observation
 
 _INVALID_VALUE = 1
 
@@ -52,12 +50,10 @@ def _launch(kernel: Any, args: Sequence[Any], grid: Dim3, block: Dim3, shared_me
     argtypes = programs.argtypes_for(kernel, args)
     program = programs.program(kernel, argtypes)
     if isinstance(program, UnsupportedError):
-        if observation := current.get():
-            observation.remarks.append(simulator.notice(program))
-        if not observation or math.prod(grid + block) > simulator.QUICK_THREADS:
-            warnings.warn(simulator.notice(program), RuntimeWarning, launcher.caller()[1])
-        simulator.simulate(kernel, args, (grid, block, 0, shared_mem), program)
-        return
+        raise NotImplementedError(
+            f"{kernel.py_func.__name__}: CPU mode cannot run {program.construct}. It needs a GPU, "
+            "or else try Numba's simulator: set NUMBA_ENABLE_CUDASIM=1 before importing Numba."
+        )
     limits.check_resources(program.facts, grid, block, shared_mem)
     gathered = arguments.gather(kernel, argtypes, args)
     job = Job(kernel.py_func.__name__, program, gathered, grid, block, shared_mem, grid, "numba")

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from numba import types
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
 from gridmagic.engine.program import Program
 from gridmagic.libraries.numba.cpu.compiler import pipeline
+from gridmagic.libraries.numba.cpu.compiler.frozen import Frozen
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.model.wording import counted
 
@@ -36,6 +38,29 @@ def program(kernel: Any, argtypes: Argtypes) -> Program | UnsupportedError:
         except UnsupportedError as refusal:
             known[argtypes] = UnsupportedError(refusal.construct)  # Without the frames it holds.
     return known[argtypes]
+
+
+def compile_error(kernel: Any, args: Sequence[Any]) -> Exception | None:
+    """Return the error that compiling a kernel for these arguments would raise on a GPU, if any.
+
+    It leaves the kernel uncompiled, so that a later launch still reads its globals afresh.
+    """
+    try:
+        argtypes = argtypes_for(kernel, args)
+        if argtypes not in compiled(kernel):
+            pipeline.compile_kernel(kernel, argtypes)
+    except UnsupportedError:  # A limit of the engine says nothing about the kernel.
+        return None
+    except (NumbaError, UnsupportedBytecodeError, TypeError, ValueError) as error:
+        return error
+    return None
+
+
+def frozen(function: Any) -> list[Frozen]:
+    """Return what each compilation of a kernel or a device function has frozen into it."""
+    results = [each.compiled for each in compiled(function).values() if isinstance(each, Program)]
+    results += pipeline.compiled_as_device_function(function)
+    return [result.metadata["frozen"] for result in results]
 
 
 def argtypes_for(kernel: Any, args: Sequence[Any]) -> Argtypes:

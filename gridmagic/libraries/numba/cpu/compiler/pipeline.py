@@ -17,6 +17,7 @@ from gridmagic.engine.limits import LIMITS
 from gridmagic.engine.program import Program
 from gridmagic.libraries.numba.cpu.compiler.context import TYPING
 from gridmagic.libraries.numba.cpu.compiler.emitter import INT32, WORD
+from gridmagic.libraries.numba.cpu.compiler.frozen import frozen_by
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, with_half
 from gridmagic.libraries.numba.cpu.compiler.pausing import PausingEmitter
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
@@ -53,11 +54,17 @@ def declare_device_function(function: Any, argtypes: Sequence[Any], restype: Any
         with typeinfer.register_dispatcher(twin):  # Its name is not bound yet, should it recurse.
             result = _compile(twin, tuple(argtypes), restype).signature.return_type
         return signature(types.float16 if result == HALF else result, *argtypes)
-    except UnsupportedError:  # The kernels that call it will go to the simulator.
+    except UnsupportedError:  # The kernels that call it are refused at their launch.
         del _device_functions[function]
         return signature(restype or types.none, *argtypes)
     finally:
         twin._can_compile = False
+
+
+def compiled_as_device_function(function: Any) -> list[Any]:
+    """Return Numba's result for each time that a function was compiled for a kernel to call."""
+    twin = _device_functions.get(function)
+    return list(twin.overloads.values()) if twin else []
 
 
 def _compile(twin: Any, argtypes: tuple[Any, ...], restype: Any) -> Any:
@@ -202,6 +209,7 @@ class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
         return [passes]
 
     def compile_extra(self, func: Any) -> Any:
+        self.state.metadata["frozen"] = frozen_by(func)
         try:
             return super().compile_extra(func)
         except UnsupportedError as refusal:

@@ -1,0 +1,42 @@
+"""What other parts ask the CPU compiler about a kernel."""
+
+import math
+
+import numpy as np
+import pytest
+from numba import cuda
+
+from gridmagic.libraries.numba.cpu import programs
+
+pytestmark = pytest.mark.no_gpu
+
+SCALE = 2
+
+
+def test_what_a_compilation_froze_is_recorded():
+    table = np.arange(2.0)
+
+    @cuda.jit(device=True)
+    def look_up(i):
+        return table[i]
+
+    @cuda.jit
+    def kernel(a):
+        a[0] = look_up(1) * SCALE * math.pi
+
+    kernel[1, 1](np.zeros(1))
+    table[:] = 9
+    assert programs.frozen(kernel) == [
+        {"look_up": look_up, "SCALE": 2, "math": math, "math.pi": math.pi}
+    ]
+    assert [each["table"].tolist() for each in programs.frozen(look_up)] == [[0, 1]]
+
+
+def test_a_kernel_can_be_asked_whether_it_compiles():
+    @cuda.jit
+    def kernel(a):
+        a[0, 0] = 1
+
+    assert "setitem" in str(programs.compile_error(kernel, [np.zeros(1)]))
+    assert programs.compile_error(kernel, [np.zeros((1, 1))]) is None
+    assert programs.frozen(kernel) == []
