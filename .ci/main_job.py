@@ -1,5 +1,6 @@
 """Do the main job with an installed gridmagic: refuse a grid, rewrite the cell, get it right."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -34,7 +35,9 @@ refused, offer, widget = run(JOB, "%gridfix", "import gridmagic; gridmagic.explo
 assert refused[0].ename == "LaunchError", refused
 assert "<svg" in refused[1].data["text/html"], refused
 assert [output.output_type for output in widget] == ["display_data"], widget
-(fused,) = run(printed(offer))
+edited, plain = re.split(r"(?m)^# ---- .* ----\n", printed(offer))[1:]
+(fused,) = run(edited)
+assert "gridmagic" not in plain, plain
 assert printed(fused) == "True\n", fused
 assert any(Path(sys.prefix, "share/jupyter/labextensions").glob("gridmagic*/static/remoteEntry*"))
 print("The installed package does the main job.")

@@ -9,6 +9,8 @@ from dataclasses import replace
 from gridmagic.checks import stages
 from gridmagic.checks.grid import fused_note
 from gridmagic.fixes.fuse import fuse_grid
+from gridmagic.fixes.nesting import is_nested
+from gridmagic.fusion import fuse
 from gridmagic.libraries.fused.fitting import check_fits
 from gridmagic.model.call import Call
 from gridmagic.model.cells import Notebook
@@ -58,7 +60,8 @@ class Offers:
             elif refusal.options.fixes:
                 key = call.kernel.native, call.frame.f_code, call.frame.f_lasti
                 if key not in self._made:
-                    self._made[key] = fuse_grid(call, self._notebook)
+                    fix = fuse_grid(call, self._notebook, fuse)
+                    self._made[key] = replace(fix, nested=is_nested(call.frame, self._notebook))
                 refusal.errors[0].fixes.append(self._made[key])
                 return self._made[key]
         return None

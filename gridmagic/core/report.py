@@ -69,15 +69,21 @@ class Report:
             for launch in self.launches
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the data that every view is drawn from."""
-        listed: dict[Fix, int] = {}
+    @property
+    def fixes(self) -> list[Fix]:
+        """Every fix that is offered, once. A fix's position is its ``id`` in the JSON."""
+        findings = (finding for launch in self.launches for finding in launch.findings)
+        return list(dict.fromkeys(fix for finding in findings for fix in finding.fixes))
+
+    def to_dict(self, *, edits: bool = True) -> dict[str, Any]:
+        """Return the data that every view is drawn from; without ``edits``, no cell's text."""
+        fix_data = _FixWriter(self.fixes, edits)
         return {
             "format": FORMAT,
             "device": self.device and asdict(self.device),
             "options": asdict(self.options),
             "remarks": list(self.remarks),
-            "launches": [_launch_data(launch, listed) for launch in self.launches],
+            "launches": [_launch_data(launch, fix_data) for launch in self.launches],
         }
 
     def to_json(self) -> str:
@@ -90,39 +96,43 @@ class Report:
     __repr__ = __str__
 
 
-def _launch_data(launch: Launch, listed: dict[Fix, int]) -> dict[str, Any]:
+def _launch_data(launch: Launch, fix_data: _FixWriter) -> dict[str, Any]:
     return _fields(launch) | {
         "site": _fields(launch.site),
-        "rewrite": launch.rewrite and _fix_data(launch.rewrite, listed),
-        "findings": [_finding_data(finding, listed) for finding in launch.findings],
+        "rewrite": launch.rewrite and fix_data(launch.rewrite),
+        "findings": [_finding_data(finding, fix_data) for finding in launch.findings],
         "arguments": [_fields(argument) for argument in launch.arguments],
         "resources": launch.resources and _fields(launch.resources),
         "trace": launch.trace and launch.trace.summary(),
     }
 
 
-def _finding_data(finding: Finding, listed: dict[Fix, int]) -> dict[str, Any]:
+def _finding_data(finding: Finding, fix_data: _FixWriter) -> dict[str, Any]:
     return _fields(finding) | {
         "culprits": [_fields(culprit) for culprit in finding.culprits],
-        "fixes": [_fix_data(fix, listed) for fix in finding.fixes],
+        "fixes": list(map(fix_data, finding.fixes)),
     }
 
 
-def _fix_data(fix: Fix, listed: dict[Fix, int]) -> dict[str, Any]:
-    """Give a fix in full where it first occurs, and by its ``id`` alone after that."""
-    if fix in listed:
-        return {"id": listed[fix]}
-    listed[fix] = len(listed)
-    edits = [
-        {"before": edit.before, "after": edit.after, "cell_id": edit.cell.id} for edit in fix.edits
-    ]
-    return {
-        "id": listed[fix],
-        "title": fix.title,
-        "diff": fix.diff,
-        "plain": fix.plain,
-        "edits": edits,
-    }
+class _FixWriter:
+    """Gives a fix in full where it first occurs, and by its ``id`` alone after that."""
+
+    def __init__(self, fixes: list[Fix], with_edits: bool) -> None:
+        self._ids = {fix: position for position, fix in enumerate(fixes)}
+        self._written: set[int] = set()
+        self._with_edits = with_edits
+
+    def __call__(self, fix: Fix) -> dict[str, Any]:
+        number = self._ids[fix]
+        if number in self._written:
+            return {"id": number}
+        self._written.add(number)
+        edits = [
+            {"before": edit.before, "after": edit.after, "cell_id": edit.cell.id}
+            for edit in (fix.edits if self._with_edits else ())
+        ]
+        texts = {"title": fix.title, "diff": fix.diff, "plain": fix.plain, "trial": fix.trial}
+        return {"id": number, **texts, "edits": edits}
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -21,6 +21,12 @@ class Cell:
     """The front end's name for it, where the front end sent one."""
 
 
+def dropped_lines(cell: Cell) -> int:
+    """Return by how many lines a cell's text is ahead of its code: IPython drops leading blanks."""
+    code = cell.text.lstrip()
+    return 0 if code.startswith("%%gridcheck") else cell.text[: -len(code) or None].count("\n")
+
+
 class Notebook(Protocol):
     """The cells that have run in a shell."""
 
@@ -33,6 +39,12 @@ class Notebook(Protocol):
 
     def cell_of(self, filename: str) -> Cell | None:
         """Return the cell that code with this ``co_filename`` was compiled from."""
+
+    def lines_run(self, cell: Cell) -> float:
+        """Return the line of its text at which a cell failed, or is now; infinity if it ended."""
+
+    def last_change(self, name: str) -> int:
+        """Return the position in the history of the last cell that was seen to change a global."""
 
     def fuse_option(self) -> Splice:
         """Return the change that makes the running cell run with ``--fuse``."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from gridmagic.model.cells import Cell
 from gridmagic.model.splices import Splice, spliced
@@ -20,6 +21,14 @@ class Fix:
     edits: tuple[Edit, ...]
     plain: str | None = None
     """For a fused grid: the kernel and its launch as a person would fuse them, if that is short."""
+    trial: str | None = None
+    """What came of trying it, such as "traced again: no race"."""
+    bindings: tuple[Binding, ...] = field(default=(), compare=False)
+    """What puts the edits into effect, where the cells that they are in do not run again."""
+    fuses: bool = False
+    """Whether it fuses a grid. One click applies all such fixes of a report."""
+    nested: bool = field(default=False, compare=False)
+    """Whether the launch came inside a loop or a function, and not from the cell's top level."""
 
     @cached_property
     def diff(self) -> str:
@@ -46,6 +55,17 @@ class Edit:
     @property
     def after(self) -> str:
         return spliced(self.cell.text, self.splices)
+
+
+@dataclass(frozen=True)
+class Binding:
+    """Gives a global variable the value that its edited definition would."""
+
+    name: str
+    new_value: Callable[[Any], object]
+    """Takes the variable's present value."""
+    cell: Cell | None = None
+    """The cell with that definition; ``None`` for an import that the edit adds."""
 
 
 def merged(edits: Iterable[Edit]) -> tuple[Edit, ...]:

@@ -14,6 +14,9 @@ class Splice(NamedTuple):
     end: int
     text: str
 
+    def overlaps(self, other: Splice) -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     """Apply splices that do not overlap. Insertions at one place keep their order."""

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import display
 
 from gridmagic.core.report import Report
-from gridmagic.model.cells import Cell, Notebook
+from gridmagic.model.cells import Cell
 from gridmagic.model.launch import Trace
 from gridmagic.notebook import bundle
 from gridmagic.notebook.click import Click
+from gridmagic.notebook.history import History
+from gridmagic.notebook.kept import KeptText
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -25,11 +27,11 @@ MAX_LIVE = 100
 class Display:
     """Shows the reports of one shell."""
 
-    def __init__(self, shell: InteractiveShell, notebook: Notebook) -> None:
+    def __init__(self, shell: InteractiveShell, history: History, kept: KeptText) -> None:
         self._shell = shell
-        self._notebook = notebook
+        self._history = history
+        self._kept = kept
         self._live: list[_LiveReport] = []
-        self._fused_cells: set[str] = set()
         # A terminal has no use for widgets. A kernel imports them now, not to delay a report.
         self._widgets = (
             importlib.import_module("gridmagic.notebook.widget")
@@ -37,25 +39,19 @@ class Display:
             else None
         )
 
-    def fuses_running_cell(self) -> bool:
-        """Whether a click that could not edit this cell has asked for it to run fused."""
-        return self._running_cell().text in self._fused_cells
-
     def show(self, report: Report) -> None:
         """Show the report of the cell that has just run."""
-        data, cell = report.to_dict(), self._running_cell()
-        for launch in data["launches"]:
-            if launch["rewrite"]:  # Whole cells are too much to save; a click fetches them.
-                launch["rewrite"]["edits"] = []
+        cell = self._running_cell()
+        click = Click(report, cell, self._history, self._kept)
+        data = self._data(report, cell, click)
         metadata = {bundle.MIME_TYPE: {"underlines": self._underlines(report, cell)}}
         if self._widgets is None or bundle.is_unattended():
             display(bundle.of(data), metadata=metadata, raw=True)
             return
         traces = {at: launch.trace for at, launch in enumerate(report.launches) if launch.trace}
         live = _LiveReport(cell, metadata, traces)
-        click = Click(report, cell, self._fused_cells)
         live.widget = self._widgets.ReportWidget(
-            {"detail": live.detail, "plan": click.plan, "rebind": click.rebind, "fuse": click.fuse},
+            {"detail": live.detail, "plan": click.plan, "bind": click.bind, "keep": click.keep},
             report=data,
         )
         forms, widget_metadata = live.widget._repr_mimebundle_()
@@ -68,8 +64,13 @@ class Display:
         while self._live:
             self._live.pop().freeze()
 
+    def _data(self, report: Report, cell: Cell, click: Click) -> dict[str, Any]:
+        """Return a report's JSON data, with what its buttons need to say."""
+        data = report.to_dict(edits=False)  # Whole cells are too much to save.
+        return data | {"caution": click.caution, "kept": self._kept.texts_for(cell)}
+
     def _running_cell(self) -> Cell:
-        history = self._notebook.history()
+        history = self._history.history()
         return history[-1] if history else Cell("")
 
     def _release_older(self, cell: Cell) -> None:
@@ -89,7 +90,7 @@ class Display:
         """Say where each launch with a finding is written: by its text too, as lines move."""
         underlines = []
         for position, launch in enumerate(report.launches):
-            cell = self._notebook.cell_of(launch.site.file) if launch.findings else None
+            cell = self._history.cell_of(launch.site.file) if launch.findings else None
             if cell is None:
                 continue
             lines = cell.text.split("\n")

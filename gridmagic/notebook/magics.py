@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,7 +10,10 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 
 from gridmagic.core import cpu_mode
+from gridmagic.core.report import Report
 from gridmagic.notebook import header, tracebacks
+from gridmagic.notebook.click import edits_of, together_with
+from gridmagic.notebook.kept import name_of
 from gridmagic.notebook.session import Session
 from gridmagic.system import driver
 
@@ -31,7 +35,7 @@ class GridMagics:
         for kind, name, magic in (
             ("cell", "gridcheck", self.check_cell),
             ("line", "gridcheck", self.check_every_cell),
-            ("line", "gridfix", self.show_rewrite),
+            ("line", "gridfix", self.show_fixes),
         ):
             self._shell.register_magic_function(magic, kind, name)
             self._loaded.callback(self._shell.magics_manager.magics[kind].pop, name, None)
@@ -109,17 +113,30 @@ class GridMagics:
                 "to check one cell, start it with `%%gridcheck`."
             )
 
-    def show_rewrite(self, line: str) -> None:
-        """Print the cells of the last fused rewrite that was offered, to paste over the old ones.
+    def show_fixes(self, line: str) -> None:
+        """Print the fixes of the last report that offered any, to paste over the old cells.
 
         Usage::
 
             %gridfix
+
+        A fused grid is also printed as a person would write it, with no need of gridmagic.
         """
-        rewrite = self.session.last_rewrite
-        if rewrite is None:
-            raise UsageError("No rewrite has been offered: no checked grid was over a limit.")
-        for number, edit in enumerate(rewrite.edits, 1):
-            if len(rewrite.edits) > 1:
-                print(f"# ---- cell {number} of {len(rewrite.edits)} ----")
-            print(edit.after)
+        report = self.session.last_with_fixes
+        if report is None:
+            raise UsageError("No fix has been offered: no checked launch had a finding with one.")
+        print(
+            "\n\n".join(
+                f"# ---- {title} ----\n{text.strip(chr(10))}" for title, text in _fixed(report)
+            )
+        )
+
+
+def _fixed(report: Report) -> Iterator[tuple[str, str]]:
+    """Yield a heading and a text for each cell that each button would edit."""
+    for fixes in dict.fromkeys(tuple(together_with(fix, report)) for fix in report.fixes):
+        trial = f" ({fixes[0].trial})" if fixes[0].trial else ""
+        for edit in edits_of(fixes):
+            yield f"{fixes[0].title}{trial}: the new text of {name_of(edit.cell)}", edit.after
+        for plain in dict.fromkeys(filter(None, (fix.plain for fix in fixes))):
+            yield "Or, without gridmagic", plain

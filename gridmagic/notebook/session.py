@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from gridmagic.core.checker import Checker
 from gridmagic.core.interception import in_charge
 from gridmagic.core.report import Report
-from gridmagic.model.fix import Fix
 from gridmagic.notebook.display import Display
 from gridmagic.notebook.header import Settings
 from gridmagic.notebook.history import History
+from gridmagic.notebook.kept import KeptText
 from gridmagic.notebook.sites import locate
 
 if TYPE_CHECKING:
@@ -29,9 +29,10 @@ class Session:
         self.standing: Settings | None = None
         """What ``%gridcheck on`` asked for."""
         self.last_report: Report | None = None
-        self.last_rewrite: Fix | None = None
+        self.last_with_fixes: Report | None = None
         self._shell = shell
-        self._display = Display(shell, self.history)
+        self._kept = KeptText()
+        self._display = Display(shell, self.history, self._kept)
         self._running: list[str] = []  # A magic such as %%capture runs a cell inside a cell.
         self._check = ExitStack()
         self._check_depth = 0
@@ -55,7 +56,7 @@ class Session:
     def start(self, settings: Settings, *, asked: bool) -> None:
         """Check the rest of the running cell. ``asked`` says that it has its own magic line."""
         self.finish()
-        fuse = settings.options.fuse or self._display.fuses_running_cell()
+        fuse = settings.options.fuse or any(map(self._kept.fuses, self.history.history()[-1:]))
         options = replace(settings.options, fuse=fuse)
         checker = Checker(options, self.history, partial(locate, self.history))
         self._check_depth = len(self._running)
@@ -70,8 +71,8 @@ class Session:
         if not (asked or report.launches or report.remarks):
             return  # Under `%gridcheck on`, most cells have nothing to do with a GPU.
         self.last_report = report
-        for launch in report.launches:
-            self.last_rewrite = launch.rewrite or self.last_rewrite
+        if report.fixes:
+            self.last_with_fixes = report
         if quiet and not report.needs_attention:
             return
         try:
@@ -83,6 +84,7 @@ class Session:
         self._running.append(info.raw_cell)
         if len(self._running) == 1:
             self.history.add(info)
+            self._kept.cell_runs(self.history.history()[-1])
             if self.standing:
                 self.start(self.standing, asked=False)
 
@@ -90,6 +92,8 @@ class Session:
         # A blank cell ends without having started; a cancelled `await` ends with no result.
         if self._running and (result is None or result.info.raw_cell == self._running[-1]):
             self._running.pop()
+            if not self._running:
+                self.history.finish(result and (result.error_before_exec or result.error_in_exec))
         if len(self._running) < max(self._check_depth, 1):
             self.finish()
 

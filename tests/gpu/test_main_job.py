@@ -41,7 +41,9 @@ def test_refused_then_rewritten_then_equal_to_numpy(kernel, cupy, name):
     assert "grid.y is 240,000; this GPU allows 65,535" in error["evalue"]
     assert not kernel.value("bool(out.any())")
 
-    kernel.ok(kernel.ok("%gridfix").stdout)
+    (edit,) = kernel.report()["launches"][0]["rewrite"]["edits"]
+    assert "gridmagic.fuse" in edit["after"]
+    kernel.ok(edit["after"])
     kernel.ok(cell)
     (launch,) = kernel.report()["launches"]
     assert (launch["outcome"], launch["grid"]) == ("fused", [1, 240_000, 1])

@@ -220,7 +220,7 @@ def test_the_help_names_every_option(kernel):
 
 def test_gridfix_before_any_offer():
     with Kernel() as fresh:
-        assert "No rewrite has been offered" in fresh.run("%load_ext gridmagic\n%gridfix").stderr
+        assert "No fix has been offered" in fresh.run("%load_ext gridmagic\n%gridfix").stderr
 
 
 def test_unloading_and_reloading():
