@@ -11,7 +11,9 @@ from gridmagic.model.devices import Device
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Fix
 from gridmagic.model.launch import Launch
+from gridmagic.model.occupancy import occupancy_of
 from gridmagic.model.options import Options
+from gridmagic.model.overlay import overlays_of
 from gridmagic.views import text
 
 FORMAT = 2
@@ -83,7 +85,7 @@ class Report:
             "device": self.device and asdict(self.device),
             "options": asdict(self.options),
             "remarks": list(self.remarks),
-            "launches": [_launch_data(launch, fix_data) for launch in self.launches],
+            "launches": [_launch_data(launch, self.device, fix_data) for launch in self.launches],
         }
 
     def to_json(self) -> str:
@@ -96,13 +98,16 @@ class Report:
     __repr__ = __str__
 
 
-def _launch_data(launch: Launch, fix_data: _FixWriter) -> dict[str, Any]:
+def _launch_data(launch: Launch, device: Device | None, fix_data: _FixWriter) -> dict[str, Any]:
+    occupancy = device and occupancy_of(launch, device)
     return _fields(launch) | {
         "site": _fields(launch.site),
         "rewrite": launch.rewrite and fix_data(launch.rewrite),
         "findings": [_finding_data(finding, fix_data) for finding in launch.findings],
         "arguments": [_fields(argument) for argument in launch.arguments],
         "resources": launch.resources and _fields(launch.resources),
+        "occupancy": occupancy and _fields(occupancy),
+        "overlays": [_fields(overlay) for overlay in overlays_of(launch)],
         "trace": launch.trace and launch.trace.summary(),
     }
 

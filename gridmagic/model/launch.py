@@ -88,6 +88,10 @@ class Argument:
 
     ``None`` where the kernel's source does not settle that.
     """
+    offsets: tuple[int, ...] | None = None
+    """What is added to those indices, as in ``a[y + 1, x + 1]``; ``None`` if that is not known."""
+    by_address: bool = False
+    """Whether the kernel gets a bare pointer, and so works out a flat index itself."""
 
 
 @dataclass(frozen=True, slots=True)
