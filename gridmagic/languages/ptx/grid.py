@@ -8,23 +8,19 @@ from __future__ import annotations
 
 import re
 
+from gridmagic.languages.ptx.parser import parse
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 
 RUNTIME_FUNCTIONS = frozenset({"vprintf", "malloc", "free", "__assertfail"})
 """The functions that the driver supplies. None of them returns anything of the grid."""
 
-_NAME = r"[\w$]+"
-_NO_CODE = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_FUNCTION = re.compile(
-    rf"\.(?:entry|func)\s*(?:\.attribute\s*\((?:[^()]|\([^()]*\))*\)\s*)?(?:\([^()]*\)\s*)?"
-    rf"({_NAME})[^{{;]*([{{;])"
-)
-_TABLE = re.compile(rf"({_NAME})\s*(?:\[\d*\]\s*)*=([^;]*);")
 _GRID_REGISTERS = {
-    r"%ctaid": "blockIdx",
-    r"%nctaid": "gridDim",
-    r"%(?:n?cluster|is_explicit_cluster)|\bclusterlaunchcontrol": "its thread block cluster",
-    r"%envreg|%gridid": "the state of a cooperative grid",
+    ("%ctaid",): "blockIdx",
+    ("%nctaid",): "gridDim",
+    ("%cluster", "%ncluster", "%is_explicit_cluster", "clusterlaunchcontrol"): (
+        "its thread block cluster"
+    ),
+    ("%envreg", "%gridid"): "the state of a cooperative grid",
 }
 
 
@@ -33,16 +29,18 @@ def verify(ptx: str, entry: str, trusted: re.Pattern[str] | None = None) -> None
 
     ``trusted`` matches the external functions that the library itself links in.
     """
-    for name, body in reached(ptx, entry).items():
-        if body is None:
-            if name not in RUNTIME_FUNCTIONS and not (trusted and trusted.fullmatch(name)):
-                raise DeclinedError(
-                    f"it calls {name}, whose code is linked in later and may read blockIdx. "
-                    + WAY_OUT
-                )
-            continue
-        for register, meaning in _GRID_REGISTERS.items():
-            if re.search(register, body):
+    module = parse(ptx)
+    functions, _ = module.reached(entry)
+    known = {one.name for one in functions if one.body} | {*module.aliases, *RUNTIME_FUNCTIONS}
+    for function in functions:
+        if function.name not in known and not (trusted and trusted.fullmatch(function.name)):
+            raise DeclinedError(
+                f"it calls {function.name}, whose code is linked in later and may read blockIdx. "
+                + WAY_OUT
+            )
+        words = {*function.mentions(), *(one.operation for one in function.instructions)}
+        for prefixes, meaning in _GRID_REGISTERS.items():
+            if any(word.startswith(prefixes) for word in words):
                 raise DeclinedError(
                     f"its compiled code reads {meaning} in a place that the rewrite cannot reach, "
                     f"such as a header, an intrinsic or inline PTX. {WAY_OUT}"
@@ -50,41 +48,10 @@ def verify(ptx: str, entry: str, trusted: re.Pattern[str] | None = None) -> None
 
 
 def reached(ptx: str, entry: str) -> dict[str, str | None]:
-    """Return the body of an entry and of each function that it reaches; ``None`` if external.
-
-    A function is reached if it is mentioned, even by way of a table of function pointers. An
-    indirect call reaches every function, since its target may have been stored by another kernel.
-    """
-    code = _NO_CODE.sub("", ptx)
+    """Return the body of an entry and of each function that it reaches; ``None`` if external."""
     bodies: dict[str, str | None] = {}
-    device_functions = set()
-    for match in _FUNCTION.finditer(code):
-        body = _block(code, match.end()) if match[2] == "{" else None
+    for function in parse(ptx).reached(entry)[0]:
         # Modules that are read together may each have a private function of one name.
-        bodies[match[1]] = (bodies.get(match[1]) or "") + (body or "") or None
-        if match[0].startswith(".func"):
-            device_functions.add(match[1])
-    if not bodies.get(entry):
-        raise LookupError(f"the PTX does not define {entry}")
-
-    tables = dict(_TABLE.findall(code))
-    seen, waiting = {entry}, [entry]
-    while waiting:
-        name = waiting.pop()
-        words = set(re.findall(_NAME, bodies.get(name) or tables.get(name, "")))
-        if words & {"callprototype", "calltargets"}:
-            words |= device_functions
-        found = sorted(word for word in words - seen if word in bodies or word in tables)
-        seen.update(found)
-        waiting += found
-    return {name: body for name, body in bodies.items() if name in seen}
-
-
-def _block(code: str, start: int) -> str:
-    """Return the text up to the brace that closes the one just before ``start``."""
-    depth = 1
-    for brace in re.compile(r"[{}]").finditer(code, start):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            return code[start : brace.end()]
-    return code[start:]
+        body = "".join(ptx[statement.span] + "\n" for statement in function.body or ())
+        bodies[function.name] = (bodies.get(function.name) or "") + body or None
+    return bodies

@@ -5,24 +5,16 @@ Each compiled module has its own storage for them, and a fused entry is in a new
 
 from __future__ import annotations
 
-import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gridmagic.languages.cuda import source as cuda_source
-from gridmagic.languages.ptx import grid as ptx
+from gridmagic.languages.ptx.parser import parse
+from gridmagic.languages.ptx.syntax import Function, names_in
 from gridmagic.model.errors import DeclinedError
 
-_WORD = re.compile(r"[%\w$]+")
-_DECLARATION = re.compile(
-    r"^(?:\.\w+\s+)?\.(?P<space>global|const)\s[^=;\n]*?\.[bsuf](?P<bits>\d+)\s+(?P<name>[\w$]+)"
-    r"(?P<shape>(?:\[\d*\])*)\s*(?:=(?P<value>[^;]*))?;",
-    re.MULTILINE,
-)
-_INSTRUCTION = re.compile(
-    r"[\s{}]*(?:[\w$]+:\s+)*(?:@!?[%\w]+\s+)?(?P<operation>\w+)\S*\s+(?P<first>\{[^}]*\}|[^,]*)"
-)
 _READS = {"ld", "ldu", "prefetch", "setp"}
 _ARITHMETIC = {"mov", "cvt", "cvta", "add", "sub", "mad", "selp"}
 _COMPILERS_OWN = ("$", "__cudart_", "__unnamed_", "__const_", "__constant_")
@@ -48,21 +40,18 @@ class Variable:
 
 def used(code: str, entry: str | None = None) -> list[Variable]:
     """Return the variables that an entry uses; with no entry, those that any entry uses."""
-    words = {word for body in _bodies(code, entry) for word in _WORD.findall(body)}
+    words = {word for function in _functions(code, entry) for word in function.mentions()}
     return [variable for variable in every(code) if variable.symbol in words]
 
 
 def every(code: str) -> list[Variable]:
     """Return a module's variables, among which NVRTC puts every ``constexpr``."""
     return [
-        Variable(
-            found["name"],
-            math.prod(map(int, re.findall(r"\d+", found["shape"]))) * int(found["bits"]) // 8,
-            found["space"] == "const",
-            bool(re.search(r"(?<!\w)[A-Za-z_$]", found["value"] or "")),
-        )
-        for found in _DECLARATION.finditer(code)
-        if not found["name"].startswith(_COMPILERS_OWN)
+        Variable(found.name, found.size, found.space == "const", any(names_in(*found.initial)))
+        for found in parse(code).variables
+        if found.space in ("global", "const")
+        and not found.type.endswith("ref")  # A texture or a surface.
+        and not found.name.startswith(_COMPILERS_OWN)
     ]
 
 
@@ -75,7 +64,7 @@ def to_copy(original: str, entry: str, fused: Iterable[Variable]) -> list[Variab
     copied, shared = [], {variable.symbol for variable in fused}
     for variable in used(original, entry):
         is_local = variable.symbol.startswith("_ZZ")  # A function's static: get_global has none.
-        if _may_write(_bodies(original, None if is_local else entry), variable):
+        if _may_write(_functions(original, None if is_local else entry), variable):
             problem = "may write"
         elif is_local:
             continue
@@ -91,27 +80,24 @@ def to_copy(original: str, entry: str, fused: Iterable[Variable]) -> list[Variab
     return copied
 
 
-def _bodies(code: str, entry: str | None) -> list[str]:
-    if entry is None:
-        return re.split(r"\.(?:entry|func)\b", re.sub(r"//.*", "", _DECLARATION.sub("", code)))[1:]
-    return list(filter(None, ptx.reached(code, entry).values()))
+def _functions(code: str, entry: str | None) -> list[Function]:
+    return parse(code).functions if entry is None else parse(code).reached(entry)[0]
 
 
-def _may_write(bodies: Iterable[str], variable: Variable) -> bool:
+def _may_write(functions: Iterable[Function], variable: Variable) -> bool:
     """Whether the variable's address is used for anything but loads, in any order of execution."""
     if variable.constant:
         return False
-    for body in filter(lambda body: variable.symbol in body, bodies):
-        lines = body.split(";")
-        instructions = [(_INSTRUCTION.match(line), set(_WORD.findall(line))) for line in lines]
-        addresses, known = {variable.symbol}, 0
-        while known < len(addresses):
-            known = len(addresses)
-            for instruction, words in instructions:
-                operation = instruction and instruction["operation"]
-                if operation in _READS or words.isdisjoint(addresses):
-                    continue
-                if not instruction or operation not in _ARITHMETIC:
+    for function in functions:
+        users = defaultdict(list)
+        for instruction in function.instructions:
+            if instruction.operation not in _READS:
+                for name in names_in(*instruction.operands):
+                    users[name.text].append(instruction)
+        addresses = [variable.symbol]
+        while addresses:
+            for instruction in users.pop(addresses.pop(), ()):
+                if instruction.operation not in _ARITHMETIC:
                     return True
-                addresses.update(_WORD.findall(instruction["first"]))
+                addresses += (name.text for name in names_in(instruction.operands[0]))
     return False
