@@ -18,6 +18,7 @@ from gridmagic.languages.cuda import cubin
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.names import Names
 from gridmagic.libraries.cupy import signature as cupy_signature
+from gridmagic.libraries.cupy.dialect import CUPY
 from gridmagic.libraries.cupy.nvrtc import CompileError, CudaProgram, name_of
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
@@ -33,6 +34,7 @@ class CupyKernel(Kernel):
     """A ``cupy.RawKernel``."""
 
     library = "cupy"
+    dialect = CUPY
     takes_bare_int = False
     clamps_to_one = True
     numpy_dimensions = "accepted"
