@@ -5,6 +5,11 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { build, transform } from 'esbuild';
 
+execFileSync('python', ['report_types.py'], {
+  stdio: 'inherit',
+  env: { ...process.env, PYTHONPATH: '..' },
+});
+
 /** The view puts its style sheets into a shadow root, so they are bundled as text. */
 const styles = {
   name: 'styles',

@@ -1,6 +1,5 @@
-/** Find and edit a notebook's code cells. */
+/** Find and read a notebook's code cells. */
 
-import type { YCodeCell, YNotebook } from '@jupyter/ydoc';
 import type { ICodeCellModel } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
@@ -13,18 +12,12 @@ export function isEditable(cell: ICodeCellModel): boolean {
   return cell.getMetadata('editable') !== false;
 }
 
-/** Give cells new text as one step: Z undoes it for all of them, and Ctrl+Z within each one. */
-export function setTexts(panel: NotebookPanel, texts: Map<ICodeCellModel, string>): void {
-  const notebook = panel.model?.sharedModel as YNotebook;
-  const cells = [...texts.keys()].map((cell) => cell.sharedModel as YCodeCell);
-  const histories = [notebook, ...cells].flatMap(({ undoManager }) => undoManager ?? []);
-  // A cell's own history ignores the notebook's transactions, unless it is told of them.
-  const told = histories.filter((history) => !history.trackedOrigins.has(notebook));
-  for (const history of told) history.addTrackedOrigin(notebook);
-  for (const history of histories) history.stopCapturing();
-  notebook.transact(() => {
-    for (const [cell, text] of texts) cell.sharedModel.setSource(text);
-  });
-  for (const history of histories) history.stopCapturing();
-  for (const history of told) history.removeTrackedOrigin(notebook);
+/** Whether a cell has this text, but for the trailing newlines that IPython's history drops. */
+export function reads(cell: ICodeCellModel, text: string): boolean {
+  return cell.sharedModel.getSource().trimEnd() === text.trimEnd();
+}
+
+/** Turn an offset in Python's code points into one in JavaScript's UTF-16 units. */
+export function inUnits(text: string, offset: number): number {
+  return [...text].slice(0, offset).join('').length;
 }

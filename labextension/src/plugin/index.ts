@@ -15,7 +15,7 @@ const RANK = -20;
 
 const plugin: JupyterFrontEndPlugin<void> = {
   id: 'gridmagic:plugin',
-  description: 'Draws launch reports, underlines their findings and applies their rewrites.',
+  description: 'Draws launch reports, underlines their findings and applies their fixes.',
   autoStart: true,
   requires: [IRenderMimeRegistry, INotebookTracker, IEditorExtensionRegistry],
   optional: [IConsoleTracker, ICommandPalette],

@@ -5,11 +5,11 @@ import type { IConsoleTracker } from '@jupyterlab/console';
 import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import type { IRenderMime } from '@jupyterlab/rendermime';
 import { Widget } from '@lumino/widgets';
-import { type Host, mount, type Report } from '../view';
+import { type Host, mount, type Report, type View } from '../view';
 import { type Ask, kernelHost } from '../widget/protocol';
 import { codeCells } from './cells';
 import { Channel, NOT_LIVE } from './channel';
-import { fuse } from './fuse';
+import { clickHost } from './click';
 import { type Underline, underline } from './underline';
 
 export const MIME_TYPE = 'application/vnd.gridmagic.report+json';
@@ -19,7 +19,11 @@ const UNTRUSTED = 'This output is not trusted, so it may not use the kernel. Run
 type Output = IRenderMime.IMimeModel;
 
 export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
+  private output!: Output;
+  /** The view of a report that has a widget stays in place as newer reports arrive. */
+  private drawn?: { widget: string | undefined; view: View };
   private cleanups: (() => void)[] = [];
+  private removeUnderlines?: () => void;
 
   constructor(
     private readonly notebooks: INotebookTracker,
@@ -29,63 +33,73 @@ export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
   }
 
   async renderModel(output: Output): Promise<void> {
-    this.clear();
+    this.output = output;
     const report = output.data[MIME_TYPE] as unknown as Report;
-    const home = this.homeOf(output);
-    const ask: Ask = async (kind, args) => this.channelOf(output).ask(kind, args);
-    const host: Host = WIDGET_TYPE in output.data ? kernelHost(ask) : {};
-    if (home && host.fuse) host.fuse = (launch) => fuse(home.panel, home.cell, ask, launch);
-    // An explorer's controls come alive once the kernel has shown that it knows the widget.
-    this.draw(report, { ...host, explore: undefined });
-    if (report.explorer) this.follow(output, host, home?.panel).catch(() => {});
-
-    const stored = output.metadata[MIME_TYPE] as { underlines?: Underline[] } | undefined;
-    if (home && stored?.underlines) {
-      this.cleanups.push(underline(home.panel, home.cell, report, stored.underlines));
+    const [home, widget] = [this.home(), this.widget()];
+    if (widget && widget === this.drawn?.widget) {
+      this.drawn.view.update(report);
+    } else {
+      this.clear();
+      this.drawn = { widget, view: mount(this.node, report, widget ? this.host() : {}) };
+      this.follow().catch(() => {}); // With no kernel there is nothing to follow.
     }
+    this.removeUnderlines?.();
+    const stored = output.metadata[MIME_TYPE] as { underlines?: Underline[] } | undefined;
+    this.removeUnderlines = home && underline(home.panel, report, stored?.underlines ?? []);
   }
 
   override dispose(): void {
     this.clear();
+    this.removeUnderlines?.();
     super.dispose();
   }
 
-  private draw(report: Report, host: Host) {
-    const view = mount(this.node, report, host);
-    this.cleanups.push(() => view.dispose());
-    return view;
-  }
-
   private clear(): void {
+    this.drawn?.view.dispose();
+    this.drawn = undefined;
     for (const cleanup of this.cleanups.splice(0)) cleanup();
   }
 
-  private async follow(output: Output, host: Host, panel?: NotebookPanel): Promise<void> {
+  private host(): Host {
+    const ask: Ask = async (kind, args) => this.channel().ask(kind, args);
+    const home = this.home();
+    return { ...kernelHost(ask), ...(home && clickHost(home.panel, home.cell, ask)) };
+  }
+
+  /** Put each newer report into the output, which draws it and saves it with the notebook. */
+  private async follow(): Promise<void> {
+    const { drawn } = this;
     // Outside a cell's own outputs, the session is found once the node is in the page.
-    await (panel?.sessionContext.ready ?? new Promise(requestAnimationFrame));
-    const channel = this.channelOf(output);
-    const { report } = await channel.ask('view', {});
-    if (this.isDisposed) return;
-    this.clear();
-    const view = this.draw(report, host);
-    this.cleanups.push(channel.follow((newer) => view.update(newer)));
+    await (this.home()?.panel.sessionContext.ready ?? new Promise(requestAnimationFrame));
+    if (drawn !== this.drawn) return;
+    const store = (report: Report) => {
+      const { data } = this.output;
+      if (JSON.stringify(report) === JSON.stringify(data[MIME_TYPE])) return;
+      this.output.setData({ data: { ...data, [MIME_TYPE]: report as never } });
+    };
+    this.cleanups.push(this.channel().follow(store));
   }
 
   /** The only way to the kernel, and closed to an output that came with a stranger's notebook. */
-  private channelOf(output: Output): Channel {
-    if (!output.trusted) throw new Error(UNTRUSTED);
+  private channel(): Channel {
+    if (!this.output.trusted) throw new Error(UNTRUSTED);
     const holds = (panel: Widget) => panel.node.contains(this.node);
-    const panel =
-      this.homeOf(output)?.panel ?? this.notebooks.find(holds) ?? this.consoles?.find(holds);
-    const widget = output.data[WIDGET_TYPE] as { model_id: string } | undefined;
+    const panel = this.home()?.panel ?? this.notebooks.find(holds) ?? this.consoles?.find(holds);
+    const widget = this.widget();
     if (!panel || !widget) throw new Error(NOT_LIVE);
-    return new Channel(panel.sessionContext, widget.model_id);
+    return new Channel(panel.sessionContext, widget);
+  }
+
+  private widget(): string | undefined {
+    return (this.output.data[WIDGET_TYPE] as { model_id: string } | undefined)?.model_id;
   }
 
   /** The cell that has this output; there is none in a console or inside an Output widget. */
-  private homeOf(output: Output): { panel: NotebookPanel; cell: ICodeCellModel } | undefined {
+  private home(): { panel: NotebookPanel; cell: ICodeCellModel } | undefined {
     const holds = ({ outputs }: ICodeCellModel) =>
-      Array.from({ length: outputs.length }, (_, i): Output => outputs.get(i)).includes(output);
+      Array.from({ length: outputs.length }, (_, i): Output => outputs.get(i)).includes(
+        this.output,
+      );
     for (const panel of this.notebooks.filter(() => true)) {
       const cell = codeCells(panel).find(holds);
       if (cell) return { panel, cell };

@@ -1,24 +1,32 @@
-/** Underline each launch that has a finding, for as long as its report is shown. */
+/** Underline the span at fault in each finding, for as long as its report is shown. */
 
-import { type Extension, StateEffect, type Text } from '@codemirror/state';
+import { type ChangeDesc, type Extension, StateEffect, type Text } from '@codemirror/state';
+import type { ViewUpdate } from '@codemirror/view';
 import { Decoration, EditorView, hoverTooltip, ViewPlugin } from '@codemirror/view';
-import type { ICodeCellModel } from '@jupyterlab/cells';
 import { EditorExtensionRegistry, type IEditorExtensionFactory } from '@jupyterlab/codemirror';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Finding, Report } from '../view';
-import { codeCells } from './cells';
+import { codeCells, inUnits, reads } from './cells';
 
-/** Where a launch is written, as the output's metadata has it. */
+/** Where a finding is, as the output's metadata has it: in code points of the cell as it ran. */
 export interface Underline {
   launch: number;
-  /** Whether that is in another cell than the report's own. */
-  elsewhere: boolean;
-  line: number;
-  text: string;
+  finding: number;
+  cell_id: string | null;
+  cell_text: string;
+  start: number;
+  end: number;
 }
 
-interface Mark extends Underline {
-  findings: Finding[];
+interface Span {
+  from: number;
+  to: number;
+}
+
+/** A span of `text`, both as an editor counts them: with one character to a line break. */
+interface Mark extends Span {
+  text: string;
+  finding: Finding;
 }
 
 /** The marks of one cell, and the editors that show it. */
@@ -36,42 +44,23 @@ class Marks {
   redraw(): void {
     for (const editor of this.editors) editor.dispatch({ effects: changed.of(null) });
   }
-
-  /** A mark follows its line as others are edited, and lapses when that line itself is. */
-  place(doc: Text) {
-    const lines = this.marks.size ? doc.toJSON().map((line) => line.trim()) : [];
-    const placed = new Map<number, Map<string, Finding>>();
-    for (const { line, text, findings } of this.marks) {
-      const [nearest] = lines
-        .flatMap((written, i) => (text && written === text ? [i + 1] : []))
-        .sort((a, b) => Math.abs(a - line) - Math.abs(b - line));
-      if (!nearest) continue;
-      const byCode = placed.get(nearest) ?? new Map<string, Finding>();
-      for (const found of findings) if (!byCode.has(found.code)) byCode.set(found.code, found);
-      placed.set(nearest, byCode);
-    }
-    return [...placed].map(([number, byCode]) => {
-      const { from, to, text } = doc.line(number);
-      return { from: from + text.search(/\S/), to, findings: [...byCode.values()] };
-    });
-  }
 }
 
 const changed = StateEffect.define<null>();
 
 /** Show a report's underlines until the returned function is called. */
-export function underline(
-  panel: NotebookPanel,
-  own: ICodeCellModel,
-  report: Report,
-  underlines: Underline[],
-): () => void {
+export function underline(panel: NotebookPanel, report: Report, underlines: Underline[]) {
   const added = new Map<Mark, Marks>();
   const cells = codeCells(panel);
-  for (const place of underlines) {
-    const { site, findings } = report.launches[place.launch];
-    const cell = place.elsewhere ? cells.find((other) => wrote(other, site.cell, place)) : own;
-    if (cell) added.set({ ...place, findings }, Marks.of(cell));
+  for (const { launch, finding, cell_id, cell_text, start, end } of underlines) {
+    if (cell_text === undefined) continue; // Format 1 names no span.
+    const [cell, twin] = cells.filter((each) =>
+      cell_id ? each.id === cell_id : reads(each, cell_text),
+    );
+    if (!cell || twin) continue;
+    const upTo = (offset: number) => unixLines(cell_text.slice(0, inUnits(cell_text, offset)));
+    const span = { from: upTo(start).length, to: upTo(end).length, text: unixLines(cell_text) };
+    added.set({ ...span, finding: report.launches[launch].findings[finding] }, Marks.of(cell));
   }
   const apply = (operation: 'add' | 'delete') => {
     for (const [mark, { marks }] of added) marks[operation](mark);
@@ -87,45 +76,88 @@ export const underlineExtension: IEditorExtensionFactory = {
     inline ? EditorExtensionRegistry.createImmutableExtension(showing(Marks.of(model))) : null,
 };
 
-/** Execution counts start again with each kernel, so the text has to agree as well. */
-function wrote(cell: ICodeCellModel, count: number | null, { text }: Underline): boolean {
-  return cell.executionCount === count && cell.sharedModel.getSource().includes(text);
+/** Where a cell's marks are in one editor. A mark follows edits, and lapses with one of its own. */
+class Placement {
+  decorations = Decoration.none;
+  private spans = new Map<Mark, Span>();
+
+  constructor(
+    private readonly editor: EditorView,
+    private readonly cell: Marks,
+  ) {
+    cell.editors.add(editor);
+    this.place(editor.state.doc);
+  }
+
+  update({ docChanged, transactions, state, changes }: ViewUpdate): void {
+    const told = transactions.some(({ effects }) => effects.some((effect) => effect.is(changed)));
+    if (docChanged || told) this.place(state.doc, changes);
+  }
+
+  destroy(): void {
+    this.cell.editors.delete(this.editor);
+  }
+
+  /** The marks that a position lies in, one of each code. */
+  at(position: number): Finding[] {
+    const hits = [...this.spans].filter(([, { from, to }]) => from <= position && position <= to);
+    return [...new Map(hits.reverse().map(([{ finding }]) => [finding.code, finding])).values()];
+  }
+
+  private place(doc: Text, changes?: ChangeDesc): void {
+    const [earlier, text] = [this.spans, doc.toString()];
+    this.spans = new Map();
+    const ranges = new Map<string, ReturnType<Decoration['range']>>();
+    for (const mark of this.cell.marks) {
+      const known = earlier.get(mark);
+      const followed = known &&
+        changes && {
+          from: changes.mapPos(known.from, 1),
+          to: changes.mapPos(known.to, -1),
+        };
+      const intact = followed && text.slice(followed.from, followed.to) === spanned(mark);
+      const span = intact ? followed : located(mark, text);
+      if (!span || span.from >= span.to) continue;
+      this.spans.set(mark, span);
+      const style = `gridmagic-underline gridmagic-${mark.finding.severity}`;
+      const range = Decoration.mark({ class: style }).range(span.from, span.to);
+      ranges.set(`${span.from} ${span.to} ${style}`, range);
+    }
+    this.decorations = Decoration.set([...ranges.values()], true);
+  }
 }
 
-function showing(marks: Marks): Extension {
-  const decorate = (doc: Text) =>
-    Decoration.set(
-      marks.place(doc).map(({ from, to, findings }) => {
-        const severity = ['error', 'warning'].find((s) => findings.some((f) => f.severity === s));
-        const style = `gridmagic-underline gridmagic-${severity ?? 'note'}`;
-        return Decoration.mark({ class: style }).range(from, to);
-      }),
-      true,
-    );
-  const lines = ViewPlugin.define(
-    (editor) => {
-      marks.editors.add(editor);
-      return {
-        decorations: decorate(editor.state.doc),
-        update({ docChanged, transactions, state }) {
-          if (
-            docChanged ||
-            transactions.some(({ effects }) => effects.some((e) => e.is(changed)))
-          ) {
-            this.decorations = decorate(state.doc);
-          }
-        },
-        destroy: () => marks.editors.delete(editor),
-      };
-    },
-    { decorations: (plugin) => plugin.decorations },
-  );
-  const tooltip = hoverTooltip((editor, at) => {
-    const hit = marks.place(editor.state.doc).find(({ from, to }) => from <= at && at <= to);
-    if (!hit) return null;
-    return { pos: hit.from, end: hit.to, above: true, create: () => describe(hit.findings) };
+/** Find a mark after edits that were not followed, if it is clear of all that may have changed. */
+function located({ from, to, text }: Mark, current: string): Span | null {
+  const [old, now] = [text.trimEnd(), current.trimEnd()];
+  if (old === now) return { from, to: Math.min(to, now.length) };
+  let [head, tail] = [0, 0];
+  while (head < old.length && old[head] === now[head]) head++;
+  while (tail < old.length && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  // Where the two overlap, as with identical lines, the change may have been anywhere in between.
+  const slack = Math.max(0, head + tail - Math.min(old.length, now.length));
+  if (to <= head - slack) return { from, to };
+  const shift = now.length - old.length;
+  return from >= old.length - tail + slack ? { from: from + shift, to: to + shift } : null;
+}
+
+function spanned({ text, from, to }: Mark): string {
+  return text.slice(from, to);
+}
+
+function unixLines(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
+}
+
+function showing(cell: Marks): Extension {
+  const placement = ViewPlugin.define((editor) => new Placement(editor, cell), {
+    decorations: ({ decorations }) => decorations,
   });
-  return [lines, tooltip, theme];
+  const tooltip = hoverTooltip((editor, pos) => {
+    const findings = editor.plugin(placement)?.at(pos) ?? [];
+    return findings.length ? { pos, above: true, create: () => describe(findings) } : null;
+  });
+  return [placement, tooltip, theme];
 }
 
 function describe(findings: Finding[]): { dom: HTMLElement } {

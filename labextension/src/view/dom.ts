@@ -27,6 +27,17 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+export function svg<Tag extends keyof SVGElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes,
+  ...children: Node[]
+): SVGElementTagNameMap[Tag] {
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
 /** Replace an element's children. */
 export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => !!child));
@@ -57,4 +68,10 @@ export function legend(...entries: LegendEntry[]) {
 export function strip(length: number, kind: (position: number) => string) {
   const cells = Array.from({ length }, (_, position) => h(`i.${kind(position)}`));
   return h('div.strip', { 'aria-hidden': 'true' }, ...cells);
+}
+
+/** A sentence, with what it quotes in backticks set as code. */
+export function prose(message: string): HTMLElement {
+  const parts = message.split(/`([^`]+)`/);
+  return h('p', ...parts.map((part, at) => (at % 2 ? h('code', part) : part)));
 }

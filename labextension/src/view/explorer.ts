@@ -2,12 +2,14 @@
 
 import { button, fill, h } from './dom';
 import { trimmed } from './format';
-import type { Host } from './host';
+import { type Host, reasonOf } from './host';
 import { inspector } from './inspector';
-import { AXES } from './model/geometry';
+import { AXES, orders } from './model/geometry';
 import type { ExplorerState, Report } from './report';
+import { wholeNumbers } from './typed';
 
-type Field = HTMLInputElement | HTMLSelectElement;
+type Field = HTMLInputElement;
+type Change = (state: ExplorerState) => Partial<ExplorerState>;
 
 export class Explorer {
   readonly element: HTMLElement;
@@ -21,18 +23,20 @@ export class Explorer {
     spellcheck: 'false',
   });
   private readonly device = h('select', { 'aria-label': 'device' });
-  private readonly subscript = h('code');
-  private readonly cover = button('Cover', () => this.coverArray(), {
+  private readonly subscript = h('span.axes');
+  private readonly cover = button('Cover', () => this.change(covering), {
     title: 'Use the smallest grid that covers the array',
   });
-  private readonly swap = button('Swap axes', () =>
-    this.change({ axes: [...this.state.axes].reverse().join('') }),
-  );
+  private readonly swap = button('Swap axes', () => this.change(swapped));
   private state!: ExplorerState;
+  /** Settles once the kernel has answered every change so far. */
+  private pending = Promise.resolve();
 
   constructor(private readonly host: Host) {
+    this.watchTyping(this.shape);
     this.shape.addEventListener('change', () => this.readShape());
-    this.device.addEventListener('change', () => this.change({ device: this.device.value }));
+    this.device.addEventListener('change', () => {
+ const device = this.device.value; this.change(() => ({ device })); });
     const group = (name: string, ...fields: HTMLElement[]) =>
       h('div.control', h('code', name), h('div', ...fields));
     const controls = h(
@@ -52,24 +56,29 @@ export class Explorer {
   update(report: Report): void {
     const { devices, ...state } = report.explorer!;
     this.state = state;
-    const active = (this.element.getRootNode() as ShadowRoot).activeElement;
-    const set = (field: Field, value: unknown) => {
-      // An answer to an earlier keystroke must not overwrite a later one.
-      if (field !== active || !field.dataset.typing) field.value = String(value);
-      if (field.value === String(value)) delete field.dataset.typing;
-    };
-    for (const [axis, field] of this.grid.entries()) set(field, state.grid[axis] ?? 1);
-    for (const [axis, field] of this.block.entries()) set(field, state.block[axis] ?? 1);
-    set(this.shape, state.shape?.join(', ') ?? '');
+    this.showState();
     fill(
       this.device,
       ...devices.map((name) => h('option', { selected: name === state.device }, name)),
     );
-    fill(this.subscript, state.shape && `a[${[...state.axes].join(', ')}]`);
-    this.cover.disabled = !state.shape;
+    const element = h('code', `a[${[...state.axes].join(', ')}]`);
+    const assumption = [h('span.assumed', 'assumed:'), 'each thread writes', element];
+    fill(this.subscript, ...(state.shape ? assumption : []));
     this.swap.hidden = (state.shape?.length ?? 0) < 2;
-    fill(this.fault);
     fill(this.body, inspector(report, 0, this.host));
+  }
+
+  private showState(): void {
+    const { grid, block, shape, device } = this.state;
+    const set = (field: Field, value: unknown) => {
+      // An answer to an earlier keystroke must not overwrite a later one.
+      if (!field.dataset.typing) field.value = String(value);
+      fit(field);
+    };
+    for (const [axis, field] of this.grid.entries()) set(field, grid[axis] ?? 1);
+    for (const [axis, field] of this.block.entries()) set(field, block[axis] ?? 1);
+    set(this.shape, shape?.join(', ') ?? '');
+    this.device.value = device;
   }
 
   private sizeFields(name: 'grid' | 'block'): HTMLInputElement[] {
@@ -82,38 +91,76 @@ export class Explorer {
       }),
     );
     for (const field of fields) {
-      field.addEventListener('blur', () => delete field.dataset.typing);
+      this.watchTyping(field);
       field.addEventListener('input', () => {
-        field.dataset.typing = 'yes';
         const sizes = fields.map((each) => each.valueAsNumber);
-        if (sizes.every(Number.isSafeInteger)) this.change({ [name]: trimmed(sizes) });
-        else fill(this.fault, `The ${name} takes three whole numbers.`);
+        if (!sizes.every(Number.isSafeInteger)) {
+          this.complain(`The ${name} takes three whole numbers.`);
+          return;
+        }
+        this.change(() => ({ [name]: trimmed(sizes) })).then(() => {
+          if (field.valueAsNumber === sizes[fields.indexOf(field)]) delete field.dataset.typing;
+        });
       });
     }
     return fields;
   }
 
-  private readShape(): void {
-    const parts = this.shape.value.split(/[\s,x×()[\]]+/).filter(Boolean);
-    if (parts.length > 3 || !parts.every((part) => /^\d{1,15}$/.test(part))) {
-      fill(this.fault, 'A shape is up to three whole numbers, such as 600, 1000.');
-    } else {
-      this.change({ shape: parts.length ? parts.map(Number) : null });
-    }
-  }
-
-  private coverArray(): void {
-    const { shape, block, axes } = this.state;
-    const length = (axis: string) => shape![axes.indexOf(axis)] ?? 1;
-    this.change({
-      grid: trimmed(
-        AXES.map((name, axis) => Math.ceil(length(name) / Math.max(block[axis] ?? 1, 1))),
-      ),
+  /** A field keeps what is typed in it until it is left, and then shows what is in effect. */
+  private watchTyping(field: Field): void {
+    field.addEventListener('input', () => {
+      field.dataset.typing = 'yes';
+      fit(field);
+    });
+    field.addEventListener('blur', async () => {
+      await this.pending;
+      if (field.matches(':focus')) return;
+      delete field.dataset.typing;
+      this.showState();
     });
   }
 
-  private change(change: Partial<ExplorerState>): void {
-    fill(this.fault);
-    this.host.explore!(change);
+  private readShape(): void {
+    const shape = wholeNumbers(this.shape.value);
+    if (!shape || shape.length > 3) {
+      this.complain('A shape is up to three whole numbers, such as 600, 1000.');
+      return;
+    }
+    delete this.shape.dataset.typing;
+    this.change(() => ({ shape: shape.length ? shape : null }));
   }
+
+  private complain(message: string): void {
+    this.pending = this.pending.then(() => fill(this.fault, message));
+  }
+
+  /** Changes go one at a time, each worked out from the state that the last one left. */
+  private change(change: Change): Promise<void> {
+    this.pending = this.pending.then(async () => {
+      try {
+        await this.host.explore!(change(this.state));
+        fill(this.fault);
+      } catch (error) {
+        fill(this.fault, reasonOf(error));
+        this.showState();
+      }
+    });
+    return this.pending;
+  }
+}
+
+const covering: Change = ({ shape, block, axes }) => {
+  if (!shape) throw new Error('Type the shape of an array to cover.');
+  const length = (axis: string) => shape[axes.indexOf(axis)] ?? 1;
+  const grid = AXES.map((name, axis) => Math.ceil(length(name) / Math.max(block[axis] ?? 1, 1)));
+  return { grid: trimmed(grid) };
+};
+
+const swapped: Change = ({ axes }) => {
+  const all = orders(AXES.slice(0, axes.length)).map((order) => order.join(''));
+  return { axes: all[(all.indexOf(axes) + 1) % all.length] };
+};
+
+function fit(field: Field): void {
+  field.style.setProperty('--length', String(field.value.length));
 }

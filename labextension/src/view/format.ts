@@ -1,6 +1,6 @@
 /** Numbers and shapes as text, written as the findings' messages write them. */
 
-import type { Launch } from './report';
+import type { Culprit, Finding, Launch } from './report';
 
 type Count = number | bigint;
 
@@ -68,4 +68,9 @@ export function rank(sizes: number[]): number {
 /** Exact, since a grid can hold 2^63 blocks. */
 export function product(sizes: Count[]): bigint {
   return sizes.reduce<bigint>((result, size) => result * BigInt(size), 1n);
+}
+
+/** The element that a finding's thread touched, as in `a[3, :]`; or nothing. */
+export function touched({ array }: Finding, { index }: Culprit): string {
+  return array && index.length ? `${array}[${index.map((at) => at ?? ':').join(', ')}]` : '';
 }

@@ -1,27 +1,25 @@
-import type { ExplorerState } from './report';
+import type { CellText, ExplorerState } from './report';
 
 /**
  * What the view can ask of whoever mounted it. A saved notebook with no kernel offers none of it.
  * `launch` is a position in `report.launches`. A rejected promise is shown as its message.
  */
 export interface Host {
-  /** "Fuse grid" was pressed. Without this, the button is disabled. */
-  fuse?(launch: number): Promise<Answer>;
+  /** Apply the fix with this id. Without this, its button is disabled. */
+  apply?(fix: number): Promise<Answer>;
+  /** Apply it and run the checked cell again, where the front end can run cells. */
+  applyAndRerun?(fix: number): Promise<Answer>;
   /** Pass a query to the launch's `Trace.detail`. */
   detail?(launch: number, query: object): Promise<unknown>;
   /** Set traits of the explorer; the report that results comes back through `View.update`. */
-  explore?(change: Partial<ExplorerState>): void;
+  explore?(change: Partial<ExplorerState>): Promise<unknown>;
 }
 
-/** What came of pressing a button. */
+/** What came of applying a fix. */
 export interface Answer {
-  /** False if nothing was changed; the button can then be pressed again. */
-  ok: boolean;
   message: string;
-  /** The new text of the cells, to offer for copying. */
-  copy?: string[];
-  /** A further button, such as "Run the cell again". */
-  next?: { label: string; run(): Promise<Answer> };
+  /** The texts to paste, where the cells could not be edited. */
+  cells?: CellText[];
 }
 
 /** What to tell the user when a promise of the host's is rejected. */

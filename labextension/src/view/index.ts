@@ -4,7 +4,7 @@ import { fill, h } from './dom';
 import { Explorer } from './explorer';
 import type { Host } from './host';
 import { launchList } from './list';
-import type { Report } from './report';
+import { completed, FORMAT, type Report } from './report';
 import base from './styles/base.css';
 import gauges from './styles/gauges.css';
 import list from './styles/list.css';
@@ -14,9 +14,6 @@ import { followTheme } from './theme';
 
 export type { Answer, Host } from './host';
 export type * from './report';
-
-/** The newest version of the report's JSON that this view understands. */
-const FORMAT = 2;
 
 export interface View {
   /** Draw a newer report. */
@@ -32,6 +29,7 @@ export function mount(element: HTMLElement, report: Report, host: Host = {}): Vi
   const content = h('div.view');
   root.append(h('style', base, list, panels, gauges, trace), content);
   const stopFollowing = followTheme(root);
+  const opened = new Map<number, boolean>();
   let explorer: Explorer | undefined;
 
   const update = (report: Report) => {
@@ -40,9 +38,9 @@ export function mount(element: HTMLElement, report: Report, host: Host = {}): Vi
     } else if (report.explorer) {
       explorer ??= new Explorer(host);
       if (!content.contains(explorer.element)) fill(content, explorer.element);
-      explorer.update(report);
+      explorer.update(completed(report));
     } else {
-      fill(content, launchList(report, host));
+      fill(content, launchList(completed(report), host, opened));
     }
   };
   update(report);

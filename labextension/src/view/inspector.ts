@@ -4,65 +4,88 @@ import { type Child, fill, h } from './dom';
 import type { Host } from './host';
 import { Focus } from './model/focus';
 import { drawable, needsFusing, type Position, threadsIn } from './model/geometry';
-import type { Overlay } from './model/overlay';
+import type { LaidArray } from './model/overlay';
 import { firstPosition } from './model/scene';
 import { arrayPicker } from './panels/arrays';
 import { blockPanel } from './panels/block';
 import { dimensionsPanel } from './panels/dimensions';
-import { findingList } from './panels/findings';
+import { bySeverity, findingCard, type Reveal, remarkCard } from './panels/findings';
+import { fixPanel } from './panels/fix';
 import { fusedPanel } from './panels/fused';
 import { gridPanel } from './panels/grid';
 import { limitsPanel } from './panels/limits';
 import { occupancyPanel } from './panels/occupancy';
-import { rewritePanel } from './panels/rewrite';
 import { threadPanel } from './panels/thread';
-import type { Device, Launch, Report } from './report';
+import type { Device, Fix, Launch, Report } from './report';
 import { TracePanel } from './trace/panel';
 
 /** The fused layout is about square, so this many blocks keep both its sides drawable. */
 const MOST_FUSED_BLOCKS = 2 ** 76;
+const SUMMARY = 'This entry also counts other grids and blocks from the same line.';
 
 export function inspector(report: Report, position: number, host: Host): HTMLElement {
-  const [launch, device] = [report.launches[position], report.device!];
-  const fuse = host.fuse && (() => host.fuse!(position));
-  const summary = launch.summary
-    ? ['This entry also counts other grids and blocks from the same line.']
-    : [];
+  const launch = report.launches[position];
   const wellFormed = [...launch.grid, ...launch.block].every(drawable);
+  const drawn = wellFormed ? pictures(report, position, host) : undefined;
+  const remarks = [...launch.remarks, ...(launch.summary ? [SUMMARY] : [])];
   return h(
     'div.inspector',
-    findingList(launch.findings, [...launch.remarks, ...summary]),
-    launch.rewrite && rewritePanel(launch.rewrite, fuse),
-    ...(wellFormed ? pictures(report, position, host) : [malformed(launch)]),
-    wellFormed && gauges(launch, device),
+    h('div.stack.findings', ...said(launch, report, host, drawn?.reveal), ...remarks.map(remarkCard)),
+    ...(drawn ? [...drawn.elements, gauges(launch, report.device!)] : [malformed(launch)]),
   );
 }
 
-function pictures(report: Report, position: number, host: Host): Child[] {
+/** Each finding, with its fixes under it. A fix that cures several is drawn under the first. */
+function said(launch: Launch, report: Report, host: Host, reveal?: Reveal): HTMLElement[] {
+  const drawn = new Set<Fix>();
+  const panels = (fixes: Fix[]) =>
+    fixes
+      .filter((fix) => !drawn.has(fix) && drawn.add(fix))
+      .map((fix, at) => fixPanel(fix, report, host, at === 0));
+  return [
+    ...bySeverity(launch.findings).flatMap((finding) => [
+      findingCard(finding, launch, reveal),
+      ...panels(finding.fixes),
+    ]),
+    ...panels(launch.rewrite ? [launch.rewrite] : []),
+  ];
+}
+
+function pictures(report: Report, position: number, host: Host) {
   const [launch, device] = [report.launches[position], report.device!];
   const ask = host.detail && ((query: object) => host.detail!(position, query));
   const fusible = needsFusing(launch, device) && threadsIn(launch.grid) <= MOST_FUSED_BLOCKS;
   const levels = h(fusible ? 'div.levels.with-fused' : 'div.levels');
   let kept: Position | undefined;
-  const lay = (overlay: Overlay | null) => {
-    const focus = new Focus(kept ?? firstPosition(launch, device, overlay));
-    const first = focus.chosen;
+  let focus: Focus;
+  let memory: TracePanel | null;
+
+  const picker = arrayPicker(launch, (overlay: LaidArray | null) => {
+    const first = kept ?? firstPosition(launch, device, overlay);
+    focus = new Focus(first);
     focus.watchChoice(() => {
       if (focus.chosen !== first) kept = focus.chosen;
     });
     const scene = { launch, device, overlay, focus };
+    memory = launch.trace && new TracePanel(scene, launch.trace, ask);
     fill(
       levels,
       gridPanel(scene),
       fusible && fusedPanel(scene),
       blockPanel(scene),
       threadPanel(scene),
-      launch.trace && new TracePanel(scene, launch.trace, ask).element,
+      memory?.element,
     );
+  });
+  const reveal: Reveal = ({ array }, culprit) => {
+    picker.pick(array);
+    if (culprit) focus.choose({ block: culprit.block, thread: culprit.thread });
+    const map = culprit && memory?.chooseIndex(array, culprit.index);
+    (map ?? levels.firstElementChild)!.scrollIntoView({ block: 'nearest' });
   };
-  const picker = arrayPicker(launch, lay);
   // The explorer's own controls choose its one array's shape and axes.
-  return [!report.explorer && picker, levels];
+  const elements: Child[] = [!report.explorer && picker.element, levels];
+  return { elements, reveal };
 }
 
 function malformed({ grid, block }: Launch): HTMLElement {

@@ -21,8 +21,14 @@ const COLUMNS = {
   count: { most: 14, text: (launch: Launch) => `×${num(launch.count)}` },
 };
 
-/** `inspect` is called when the line is first opened. */
-export function line(launch: Launch, inspect: () => HTMLElement, open: boolean): HTMLElement {
+interface Opening {
+  /** Called when the line is first opened. */
+  inspect(): HTMLElement;
+  open: boolean;
+  toggled(open: boolean): void;
+}
+
+export function line(launch: Launch, { inspect, open, toggled }: Opening): HTMLElement {
   const head = h(
     'button.line',
     { type: 'button', 'aria-expanded': 'false' },
@@ -40,6 +46,7 @@ export function line(launch: Launch, inspect: () => HTMLElement, open: boolean):
     body ??= item.appendChild(inspect());
     body.hidden = !opening;
     head.ariaExpanded = String(opening);
+    toggled(opening);
   };
   head.addEventListener('click', toggle);
   if (open) toggle();

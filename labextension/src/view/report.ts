@@ -1,84 +1,45 @@
 /** The JSON of `Report.to_dict()`, which is all that the view reads. */
 
-import type { Trace } from './trace/data';
+import type { Device, Finding, Launch, Overlay } from './records';
 
-export type Dim3 = [number, number, number];
-export type Axis = 'x' | 'y' | 'z';
-export type Severity = 'error' | 'warning' | 'note';
-export type Outcome = 'ran' | 'fused' | 'skipped' | 'refused' | 'checked';
+export type * from './records';
+
+export type Dim3 = Launch['grid'];
+export type Axis = NonNullable<Finding['axis']>;
+export type Severity = Finding['severity'];
+export type Outcome = Launch['outcome'];
+
+/** The newest version of the JSON that this view understands. */
+export const FORMAT = 2;
 
 export interface Report {
   format: number;
   /** Null only while there is no launch. */
   device: Device | null;
   remarks: string[];
+  /** In a refused launch, `grid` and `block` may hold zero, negative or enormous numbers. */
   launches: Launch[];
+  /** Why no button may offer to run the cell again, if none may. */
+  caution?: string | null;
+  /** Cells with the fixes that are in effect but could not be written into them. */
+  kept?: CellText[];
   /** Present in `gridmagic.explore`, whose one launch these controls describe. */
   explorer?: ExplorerState & { devices: string[] };
 }
 
-/** In a refused launch, `grid` and `block` may hold zero, negative or enormous numbers. */
-export interface Launch {
-  kernel: string;
-  library: string;
-  grid: Dim3;
-  block: Dim3;
-  shared_mem: number;
-  outcome: Outcome;
-  site: { file: string; line: number; cell: number | null };
-  count: number;
-  findings: Finding[];
-  remarks: string[];
-  arguments: Argument[];
-  resources: Resources | null;
-  rewrite: Rewrite | null;
-  trace: Trace | null;
-  on_cpu: boolean;
-  summary: boolean;
-}
-
-export interface Finding {
-  code: string;
-  severity: Severity;
-  message: string;
-}
-
-export interface Argument {
-  name: string;
-  type: string;
-  shape: number[] | null;
-  axes: (Axis | null)[] | null;
-}
-
-export interface Resources {
-  registers: number | null;
-  static_shared: number | null;
-  max_threads: number | null;
-  max_dynamic_shared: number | null;
-  blocks_per_multiprocessor: number | null;
-}
-
-export interface Rewrite {
+export interface Fix {
+  id: number;
+  title: string;
   diff: string;
+  /** For a fused grid: the kernel and its launch as a person would fuse them. */
+  plain?: string | null;
+  /** What came of trying it, such as "traced again: no race". */
+  trial?: string | null;
 }
 
-export interface Device {
+export interface CellText {
   name: string;
-  compute_capability: [number, number];
-  multiprocessors: number | null;
-  threads_per_multiprocessor: number;
-  blocks_per_multiprocessor: number;
-  shared_per_multiprocessor: number;
-  shared_per_block_optin: number;
-  shared_reserved_per_block: number;
-  shared_per_block: number;
-  registers_per_block: number;
-  registers_per_multiprocessor: number;
-  threads_per_block: number;
-  max_block: Dim3;
-  max_grid: Dim3;
-  warp_size: number;
-  present: boolean;
+  text: string;
 }
 
 /** The traits of `gridmagic.explore`'s widget. */
@@ -89,4 +50,38 @@ export interface ExplorerState {
   /** The axis that indexes each dimension of the shape, such as `"yx"`. */
   axes: string;
   device: string;
+}
+
+/** Return a report of any format in the newest, with each fix in full wherever it is named. */
+export function completed(report: Report): Report {
+  const fixes = new Map<number, Fix>();
+  const launches = report.format === 1 ? report.launches.map(fromFormat1) : report.launches;
+  for (const { rewrite, findings } of launches) {
+    for (const fix of [rewrite, ...findings.flatMap((finding) => finding.fixes)]) {
+      if (fix?.title) fixes.set(fix.id, fix);
+    }
+  }
+  const whole = ({ id }: Fix) => fixes.get(id)!;
+  return {
+    ...report,
+    launches: launches.map((launch) => ({
+      ...launch,
+      rewrite: launch.rewrite && whole(launch.rewrite),
+      findings: launch.findings.map((found) => ({ ...found, fixes: found.fixes.map(whole) })),
+    })),
+  };
+}
+
+/** In format 1 a finding is only words, the one fix is the rewrite, and no axes are guessed. */
+function fromFormat1(launch: Launch, id: number): Launch {
+  const rewrite = launch.rewrite && { id, title: 'Fuse grid', diff: launch.rewrite.diff };
+  const findings = launch.findings.map((found) => {
+    const fixes = rewrite && found.code === 'grid-limit' ? [rewrite] : [];
+    return { ...found, array: null, axis: null, culprits: [], fixes };
+  });
+  const overlays = launch.arguments.flatMap(({ shape, axes }, argument): Overlay[] => {
+    const guessed = !axes;
+    return shape?.length ? [{ argument, axes: axes ?? 'flat', guessed, plausible: !guessed }] : [];
+  });
+  return { ...launch, rewrite, findings, overlays, occupancy: null };
 }

@@ -1,23 +1,21 @@
 /** What a view can ask of the kernel, over its widget's comm. `notebook/widget.py` answers. */
 
-import type { ExplorerState, Host, Report } from '../view';
+import type { Answer, ExplorerState, Host, Report } from '../view';
 
 export interface Edit {
   before: string;
   after: string;
   cell_id: string | null;
+  /** Text to put in the place of ranges of `before`, which count code points. */
+  changes: [start: number, end: number, text: string][];
 }
 
 /** What one click is to do in a notebook that can be edited. */
 export interface Plan {
-  /** The edits of other cells than the checked one, in the order in which those ran. */
-  definitions: Edit[];
+  /** The edits of other cells than the checked one. */
+  edits: Edit[];
   /** The checked cell, whose text may stay as it is. */
   checked: Edit;
-  /** Whether those cells may run again: they may not if they do other work too. */
-  run_definitions: boolean;
-  /** What the checked cell had done, such as "launched scale", if it must not run unasked. */
-  work_done: string | null;
 }
 
 /** Each kind of request, with its arguments and its result. */
@@ -25,9 +23,11 @@ interface Requests {
   view: [{ loaded?: string[] }, { report: Report; version: string; script: string | false }];
   detail: [{ launch: number; query: object }, unknown];
   explore: [{ change: Partial<ExplorerState> }, null];
-  plan: [{ launch: number }, Plan];
-  rebind: [{ launch: number }, null];
-  fuse: [{ launch: number }, string[]];
+  plan: [{ fix: number }, Plan];
+  /** Put an edit into effect. A result says why the checked cell cannot be rerun yet. */
+  bind: [{ fix: number }, string | null];
+  /** Put a fix into effect where no cell can be edited. */
+  keep: [{ fix: number }, Answer];
 }
 
 export type Ask = <Kind extends keyof Requests>(
@@ -35,7 +35,7 @@ export type Ask = <Kind extends keyof Requests>(
   args: Requests[Kind][0],
 ) => Promise<Requests[Kind][1]>;
 
-/** A reply, which has its request's id, or an explorer's new report. */
+/** A reply, which has its request's id, or a newer report. */
 export interface Message {
   id?: string;
   result?: never;
@@ -47,16 +47,7 @@ export interface Message {
 export function kernelHost(ask: Ask): Host {
   return {
     detail: (launch, query) => ask('detail', { launch, query }),
-    explore: (change) => void ask('explore', { change }).catch(console.warn),
-    async fuse(launch) {
-      const copy = await ask('fuse', { launch });
-      return {
-        ok: true,
-        copy,
-        message:
-          'The fused kernel is now in effect: run this cell again. The cell text is unchanged, ' +
-          'so paste in the new text to keep the fix after a restart.',
-      };
-    },
+    explore: (change) => ask('explore', { change }),
+    apply: (fix) => ask('keep', { fix }),
   };
 }

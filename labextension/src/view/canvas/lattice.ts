@@ -89,6 +89,7 @@ export class Lattice {
   reveal(): void {
     this.viewport.reveal(this.subject.chosen());
     this.draw();
+    this.subject.moved?.(this.viewport.visible);
   }
 
   /** Large enough that a few presses reach one block of two billion. */

@@ -18,6 +18,8 @@ const HATCHES: Record<string, (x: number, y: number) => boolean> = {
 const TILE = 6;
 /** A region is drawn at least this thick, so that one row too many in a million still shows. */
 const THINNEST = 3;
+/** The same for elements that a finding is about. */
+export const FAULT_PIXELS = 6;
 const SMALLEST_RULED_CELL = 3;
 export const CHARACTER = 6.1;
 
@@ -81,6 +83,20 @@ export class Painter {
       height + 4,
     );
     this.stroke(name, 2).strokeRect(Math.floor(left), Math.floor(top), width, height);
+  }
+
+  /** Cross a cell out, however small it is. */
+  cross(cell: Pair): void {
+    const centre = this.centreOf(cell);
+    if (!centre) return;
+    const [[x, y], arm] = [centre, 4.5];
+    this.context.beginPath();
+    for (const rise of [arm, -arm]) {
+      this.context.moveTo(x - arm, y - rise);
+      this.context.lineTo(x + arm, y + rise);
+    }
+    this.stroke('paper', 6).stroke();
+    this.stroke('error', 2.5).stroke();
   }
 
   /** Put a dot in a cell, solid or hollow. */

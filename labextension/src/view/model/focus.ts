@@ -43,6 +43,15 @@ export class Focus {
     });
   }
 
+  /** Call `watcher` now, and whenever another block is chosen. */
+  watchChosenBlock(watcher: () => void): void {
+    let last = '';
+    this.watchChoice(() => {
+      if (String(this.chosen.block) !== last) watcher();
+      last = String(this.chosen.block);
+    });
+  }
+
   /** Call `watcher` now, and whenever `chosen` changes. */
   watchChoice(watcher: () => void): void {
     this.choiceWatchers.push(watcher);

@@ -1,6 +1,6 @@
 /** The arithmetic of grids, blocks and warps. */
 
-import { product, rank } from '../format';
+import { product, rank, tuple } from '../format';
 import type { Axis, Device, Dim3, Launch } from '../report';
 
 export const AXES: Axis[] = ['x', 'y', 'z'];
@@ -26,6 +26,11 @@ export function drawable(size: number): boolean {
 /** How many of x, y and z a launch uses. */
 export function launchRank({ grid, block }: Launch): number {
   return Math.max(rank(grid), rank(block));
+}
+
+export function nameOf({ block, thread }: Position, launch: Launch): string {
+  const within = tuple(thread.slice(0, rank(launch.block)));
+  return `thread ${within} of block ${tuple(block.slice(0, rank(launch.grid)))}`;
 }
 
 export function contains(size: Dim3, index: Dim3): boolean {
@@ -66,4 +71,12 @@ export function isFused({ outcome, findings }: Launch): boolean {
   if (findings.some(({ code, severity }) => code === 'grid-limit' && severity === 'note'))
     return true;
   return outcome === 'checked' && findings.every(({ severity }) => severity !== 'error');
+}
+
+/** Every ordered choice of `count` items. */
+export function orders<Item>(items: Item[], count = items.length): Item[][] {
+  if (!count) return [[]];
+  return items.flatMap((item, at) =>
+    orders(items.toSpliced(at, 1), count - 1).map((rest) => [item, ...rest]),
+  );
 }

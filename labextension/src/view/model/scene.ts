@@ -1,22 +1,31 @@
 /** What the linked panels of one launch share. */
 
-import type { Device, Launch } from '../report';
+import type { Culprit, Device, Finding, Launch } from '../report';
 import type { Focus } from './focus';
-import { dim3, type Position } from './geometry';
-import type { Overlay } from './overlay';
+import { contains, dim3, type Position } from './geometry';
+import type { LaidArray } from './overlay';
 
 export interface Scene {
   launch: Launch;
   device: Device;
-  overlay: Overlay | null;
+  overlay: LaidArray | null;
   focus: Focus;
 }
 
-/** The most telling thread: a trace's sample, one just past a limit, or the last with work. */
-export function firstPosition(launch: Launch, device: Device, overlay: Overlay | null): Position {
+/** Each thread that a finding blames, with that finding. */
+export function culpritsOf({ findings, grid, block }: Launch): [Culprit, Finding][] {
+  return findings.flatMap((finding) =>
+    finding.culprits
+      .filter((culprit) => contains(grid, culprit.block) && contains(block, culprit.thread))
+      .map((culprit): [Culprit, Finding] => [culprit, finding]),
+  );
+}
+
+/** The most telling thread: a trace's sample, a culprit, one past a limit, or the last with work. */
+export function firstPosition(launch: Launch, device: Device, overlay: LaidArray | null): Position {
   const { grid, block, trace } = launch;
-  if (trace?.sample)
-    return { block: trace.sample.thread.block, thread: trace.sample.thread.thread };
+  const named = trace?.sample?.thread ?? culpritsOf(launch)[0]?.[0];
+  if (named) return { block: named.block, thread: named.thread };
   const last = dim3((axis) => {
     const length = Math.min(overlay?.extent[axis] ?? Infinity, grid[axis] * block[axis]);
     return Math.max(Math.min(length, Number.MAX_SAFE_INTEGER) - 1, 0);

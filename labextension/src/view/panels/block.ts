@@ -6,7 +6,7 @@ import { pair } from '../canvas/viewport';
 import { fill, h, legend, panel } from '../dom';
 import { counted, dims, num, rank, total, tuple } from '../format';
 import { dim3, threadsIn, WARP } from '../model/geometry';
-import type { Scene } from '../model/scene';
+import { culpritsOf, type Scene } from '../model/scene';
 import type { Dim3 } from '../report';
 import { linkedLattice, toolbar } from './level';
 
@@ -27,7 +27,7 @@ export function blockPanel(scene: Scene): HTMLElement {
   const allowed = Math.min(device.threads_per_block, launch.resources?.max_threads ?? Infinity);
   const layout = size[1] > 1 ? new Plane(size) : new Wrapped(size[0], Math.min(size[0], WARP));
 
-  const lattice = linkedLattice(focus, {
+  const lattice = linkedLattice(scene, {
     part: 'thread',
     size: block,
     label: `Block of ${total(block, 'thread')}`,
@@ -82,6 +82,7 @@ export function blockPanel(scene: Scene): HTMLElement {
       legend(
         ['warps', `${counted(Math.ceil(threads / WARP), 'warp')} of ${WARP} lanes`],
         surplus > 0 && ['surplus', `${num(surplus)} surplus`],
+        culpritsOf(launch).some(([{ block }]) => String(block) === String(focus.shown.block)) && ['cross', 'at fault'],
         threads > legal && ['over', `${num(threads - legal)} past the limit`],
       ),
     );

@@ -1,24 +1,38 @@
 /** What is wrong with a launch, in words. */
 
-import { h } from '../dom';
-import type { Finding, Severity } from '../report';
+import { button, h, prose } from '../dom';
+import { touched } from '../format';
+import { nameOf } from '../model/geometry';
+import type { Culprit, Finding, Launch, Severity } from '../report';
 
 const SEVERITIES: Severity[] = ['error', 'warning', 'note'];
 
-export function findingList(findings: Finding[], remarks: string[]): HTMLElement | null {
-  const items = bySeverity(findings).map(({ severity, code, message }) =>
-    h(`li.${severity}`, h('b', severity), prose(message), h('code', code)),
-  );
-  items.push(...remarks.map((remark) => h('li.remark', prose(remark))));
-  return items.length ? h('ul.findings', { 'aria-label': 'Findings' }, ...items) : null;
+/** Go to what a finding is about: its array, and one of its threads if it has any. */
+export type Reveal = (finding: Finding, culprit?: Culprit) => void;
+
+export function findingCard(finding: Finding, launch: Launch, reveal?: Reveal): HTMLElement {
+  const { severity, code, message, array, culprits } = finding;
+  const body = h('div.words', prose(message));
+  const card = h(`div.finding.${severity}`, h('b', severity), body, h('code', code));
+  if (!reveal || !(array || culprits.length)) return card;
+
+  const link = (culprit: Culprit) => {
+    const words = [nameOf(culprit, launch), touched(finding, culprit)].filter(Boolean).join(' at ');
+    return button(words, () => reveal(finding, culprit), { class: 'link' });
+  };
+  if (culprits.length) body.append(h('div.culprits', 'Show', ...culprits.map(link)));
+  card.classList.add('revealing');
+  card.addEventListener('click', ({ target }) => {
+    const selecting = getSelection()?.toString();
+    if (!selecting && !(target instanceof HTMLButtonElement)) reveal(finding, culprits[0]);
+  });
+  return card;
+}
+
+export function remarkCard(remark: string): HTMLElement {
+  return h('div.finding.remark', h('div.words', prose(remark)));
 }
 
 export function bySeverity(findings: Finding[]): Finding[] {
   return SEVERITIES.flatMap((severity) => findings.filter((found) => found.severity === severity));
-}
-
-/** A message, with what it quotes in backticks set as code. */
-function prose(message: string): HTMLElement {
-  const parts = message.split(/`([^`]+)`/);
-  return h('p', ...parts.map((part, at) => (at % 2 ? h('code', part) : part)));
 }

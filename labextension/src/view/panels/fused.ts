@@ -7,13 +7,14 @@ import { flatten, unflatten } from '../model/geometry';
 import type { Scene } from '../model/scene';
 import { linkedLattice } from './level';
 
-export function fusedPanel({ launch, device, focus }: Scene): HTMLElement {
+export function fusedPanel(scene: Scene): HTMLElement {
+  const { launch, device, focus } = scene;
   const { grid } = launch;
   const [maxX, maxY, maxZ] = device.max_grid;
   const blocks = product(grid);
   const layout = new Wrapped(blocks);
 
-  const lattice = linkedLattice(focus, {
+  const lattice = linkedLattice(scene, {
     part: 'block',
     size: grid,
     label: `Fused grid of ${counted(blocks, 'block')}`,

@@ -1,7 +1,7 @@
 /** The first level: the grid of blocks, under the chosen array and cut by the device's limits. */
 
 import { type Layout, type Pair, Plane, type Rect, Wrapped } from '../canvas/layout';
-import type { Painter } from '../canvas/painter';
+import { FAULT_PIXELS, type Painter } from '../canvas/painter';
 import { pair } from '../canvas/viewport';
 import { legend, panel } from '../dom';
 import { counted, num, product, total } from '../format';
@@ -9,6 +9,7 @@ import { AXES, isFused } from '../model/geometry';
 import { leavesUncovered } from '../model/overlay';
 import type { Scene } from '../model/scene';
 import { linkedLattice, toolbar } from './level';
+import { reachBars } from './reach';
 
 /** An array is drawn up to this many times the grid's length, so the grid stays in sight. */
 const FURTHEST = 3;
@@ -29,7 +30,7 @@ export function gridPanel(scene: Scene): HTMLElement {
   const beyond = leavesUncovered(launch) ? 'missed' : 'beyond';
   const excess = isFused(launch) ? 'moved' : 'over';
 
-  const lattice = linkedLattice(focus, {
+  const lattice = linkedLattice(scene, {
     part: 'block',
     size: launch.grid,
     label: `Grid of ${total(launch.grid, 'block')}`,
@@ -40,11 +41,13 @@ export function gridPanel(scene: Scene): HTMLElement {
       const inArray = z * launch.block[2] < (overlay?.extent[2] ?? Infinity);
       const covered: Pair = inArray ? array : [0, 0];
       painter.fill(layout.region(grid), 'work');
-      painter.fill(layout.region(covered, grid), beyond);
       painter.fill(layout.region(grid, covered), 'surplus');
       const legal = pair((axis) => (z < device.max_grid[2] ? device.max_grid[axis] : 0));
       painter.fill(layout.region(grid, legal), excess);
+      // What is missed goes over the rules, which would hide a sliver of it.
+      if (beyond === 'beyond') painter.fill(layout.region(covered, grid), beyond);
       painter.rule();
+      if (beyond === 'missed') painter.fill(layout.region(covered, grid), beyond, FAULT_PIXELS);
       painter.caption((cell) => {
         const [x, y] = layout.pointAt(cell);
         if (x >= grid[0] || y >= grid[1]) return '';
@@ -74,6 +77,7 @@ export function gridPanel(scene: Scene): HTMLElement {
       ],
       !!pastLimit && [excess, `${counted(pastLimit, 'block')} past the limit`],
     ),
+    overlay && reachBars(overlay, beyond),
   );
 }
 

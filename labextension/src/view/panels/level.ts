@@ -4,10 +4,12 @@ import { Lattice, type Subject } from '../canvas/lattice';
 import type { Pair } from '../canvas/layout';
 import type { Painter } from '../canvas/painter';
 import { h } from '../dom';
-import { num, trimmed } from '../format';
+import { num, rank, trimmed } from '../format';
 import type { Focus } from '../model/focus';
 import { contains, dim3, type Position } from '../model/geometry';
+import { culpritsOf, type Scene } from '../model/scene';
 import type { Dim3 } from '../report';
+import { IndexBox } from '../typed';
 
 interface Level extends Omit<Subject, 'chosen' | 'choose' | 'hover'> {
   part: keyof Position;
@@ -17,8 +19,8 @@ interface Level extends Omit<Subject, 'chosen' | 'choose' | 'hover'> {
   indexAt?(cell: Pair): Dim3 | null;
 }
 
-/** Make a lattice in which pointing and choosing move the focus, and which rings the focus. */
-export function linkedLattice(focus: Focus, level: Level): Lattice {
+/** Make a lattice in which pointing and choosing move the focus, and which rings it and any culprit. */
+export function linkedLattice({ launch, focus }: Scene, level: Level): Lattice {
   const { part, size, layout } = level;
   const cellOf = level.cellOf ?? (([x, y]: Dim3) => layout.cellOf([x, y]));
   const indexAt =
@@ -27,11 +29,17 @@ export function linkedLattice(focus: Focus, level: Level): Lattice {
     const index = cell && indexAt(cell);
     return index && contains(size, index) ? { [part]: index } : null;
   };
+  const culprits = culpritsOf(launch);
   const lattice = new Lattice({
     ...level,
     paint(painter: Painter) {
       level.paint(painter);
       painter.ring(cellOf(focus.chosen[part]), 'ink');
+      for (const [culprit] of culprits) {
+        const inBlock = part === 'block' || String(culprit.block) === String(focus.shown.block);
+        const inSlice = level.cellOf || culprit[part][2] === focus.shown[part][2];
+        if (inBlock && inSlice) painter.cross(cellOf(culprit[part]));
+      }
       if (focus.shown[part] !== focus.chosen[part])
         painter.ring(cellOf(focus.shown[part]), 'accent');
     },
@@ -46,37 +54,17 @@ export function linkedLattice(focus: Focus, level: Level): Lattice {
 
 /** A box to type an index in, a slider through z where there is more than one slice, and zoom. */
 export function toolbar(focus: Focus, part: keyof Position, size: Dim3, lattice: Lattice) {
-  const largest = trimmed(size).map((length) => length - 1);
-  const box = h('input', {
-    spellcheck: 'false',
-    style: `width:${largest.join(', ').length + 2}ch`,
-  });
-  const fault = h('span.fault', { role: 'alert' });
-  const complain = (message: string) => {
-    fault.textContent = message;
-    box.setAttribute('aria-invalid', String(!!message));
-  };
-  box.addEventListener('change', () => {
-    const index = parseIndex(box.value, largest.length);
-    if (!index || !contains(size, index)) {
-      return complain(
-        `Type an index from ${largest.map(() => 0).join(', ')} to ${largest.join(', ')}.`,
-      );
-    }
-    focus.choose({ [part]: index });
+  const box = new IndexBox(trimmed(size), (index) => {
+    focus.choose({ [part]: dim3((axis) => index[axis] ?? 0) });
     lattice.reveal();
   });
-  focus.watchChoice(() => {
-    box.value = focus.chosen[part].slice(0, largest.length).join(', ');
-    complain('');
-  });
-  const field = h('label', h('code', `${part}Idx`), box);
+  focus.watchChoice(() => box.show(focus.chosen[part].slice(0, rank(size))));
   return h(
     'div.toolbar',
-    field,
+    h('label', h('code', `${part}Idx`), box.input),
     lattice.zoomButtons,
     size[2] > 1 && slicer(focus, part, size[2]),
-    fault,
+    box.fault,
   );
 }
 
@@ -92,13 +80,4 @@ function slicer(focus: Focus, part: keyof Position, slices: number) {
     reading.textContent = `${num(focus.shown[part][2])} of 0–${num(slices - 1)}`;
   });
   return h('label.slicer', h('code', 'slice z'), slider, reading);
-}
-
-/** Read `3, 7` or `(3, 7)`. A lone index may be grouped, as in `2,147,483,646`. */
-function parseIndex(text: string, length: number): Dim3 | null {
-  const bare = text.replace(/[()[\]_]/g, '').trim();
-  const grouped = length === 1 && /^\d{1,3}(,\d{3})+$/.test(bare);
-  const parts = grouped ? [bare.replaceAll(',', '')] : bare.split(/[\s,]+/);
-  if (parts.length > 3 || !parts.every((part) => /^\d+$/.test(part))) return null;
-  return dim3((axis) => Number(parts[axis] ?? 0));
 }

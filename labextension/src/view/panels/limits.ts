@@ -3,7 +3,6 @@
 import { h, panel } from '../dom';
 import { bytes, num } from '../format';
 import { AXES, isFused, threadsIn } from '../model/geometry';
-import { sharedBytes } from '../model/occupancy';
 import type { Device, Launch } from '../report';
 
 export function limitsPanel(launch: Launch, device: Device): HTMLElement {
@@ -27,6 +26,10 @@ export function limitsPanel(launch: Launch, device: Device): HTMLElement {
       bar('registers', resources.registers * threads, device.registers_per_block),
   ];
   return panel('limits', 'Limits', `of the ${device.name}`, h('table', ...rows));
+}
+
+function sharedBytes(launch: Launch): number {
+  return launch.shared_mem + (launch.resources?.static_shared ?? 0);
 }
 
 /** A kernel that was never compiled may have opted in to more, unless a finding says otherwise. */

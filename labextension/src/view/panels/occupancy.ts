@@ -3,26 +3,27 @@
 import { type Child, h, panel, strip } from '../dom';
 import { abbreviated, counted, num, percent, product } from '../format';
 import { threadsIn, WARP } from '../model/geometry';
-import { type Occupancy, occupancy } from '../model/occupancy';
-import type { Device, Launch } from '../report';
+import type { Device, Launch, Occupancy } from '../report';
 
 /** More waves than this are drawn as this many, the last one true to its share. */
 const MOST_WAVES = 24;
 
 export function occupancyPanel(launch: Launch, device: Device): HTMLElement {
-  const found = occupancy(launch, device);
+  const found = launch.occupancy;
+  if (!found) return panel('occupancy', 'Occupancy', 'run the cell again for all of it', lanes(launch));
   const known = launch.resources?.registers
     ? 'threads, shared memory and registers'
     : 'threads and shared memory alone';
   return panel(
     'occupancy',
     'Occupancy',
-    found.fromDriver ? 'from the driver' : `at most, from ${known}`,
+    found.from_driver ? 'from the driver' : `at most, from ${known}`,
     h('div.stack', slots(found), lanes(launch), waves(launch, device, found.blocks)),
   );
 }
 
-function slots({ blocks, warpsPerBlock, warpSlots, allowed }: Occupancy): HTMLElement {
+function slots(occupancy: Occupancy): HTMLElement {
+  const { blocks, warps_per_block: warpsPerBlock, warp_slots: warpSlots, allowed } = occupancy;
   const warps = blocks * warpsPerBlock;
   const least = Math.min(...allowed.map(([, count]) => count));
   const limiters = allowed.filter(([, count]) => count === least).map(([resource]) => resource);

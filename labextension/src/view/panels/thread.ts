@@ -1,10 +1,9 @@
 /** The third level: one thread, and its global index worked out with its own numbers. */
 
 import { type Child, fill, h, panel, strip } from '../dom';
-import { num, tuple } from '../format';
+import { num, touched, tuple } from '../format';
 import { AXES, globalIndex, launchRank, threadsIn, WARP, warpAndLane } from '../model/geometry';
-import { isSettled } from '../model/overlay';
-import type { Scene } from '../model/scene';
+import { culpritsOf, type Scene } from '../model/scene';
 import { WARP_COLOURS } from './block';
 
 export function threadPanel(scene: Scene): HTMLElement {
@@ -30,7 +29,7 @@ export function threadPanel(scene: Scene): HTMLElement {
       ),
       strip(WARP, (at) => (at === lane ? 'chosen' : at < lanes ? colour : 'idle')),
       working(scene),
-      landing(scene),
+      blame(scene) ?? landing(scene),
     );
   });
   // Only a choice is read out: a screen reader could not keep up with the pointer.
@@ -58,6 +57,18 @@ function working({ launch, focus }: Scene): HTMLElement {
   return h('div.working', h('small', 'blockIdx × blockDim + threadIdx '), ...sums);
 }
 
+/** What a finding saw this thread do, if any did. */
+function blame({ launch, focus }: Scene): Child {
+  const { block, thread } = focus.shown;
+  const found = culpritsOf(launch).find(
+    ([culprit]) => String([culprit.block, culprit.thread]) === String([block, thread]),
+  );
+  if (!found) return null;
+  const [culprit, finding] = found;
+  const words = h('span', h('code', touched(finding, culprit)), ` ${finding.code}, on line ${culprit.line}`);
+  return h('p.landing.fault', h('i.swatch.cross'), words);
+}
+
 /** The element that the thread's index names, or why there is none. */
 function landing({ launch, overlay, focus }: Scene): Child {
   if (!overlay) return null;
@@ -71,7 +82,7 @@ function landing({ launch, overlay, focus }: Scene): Child {
       h(
         'span',
         element,
-        isSettled(overlay.array) ? ' is its element' : ' is assumed to be its element',
+        overlay.exact ? ' is its element' : ' is assumed to be its element',
       ),
     );
   const reason = ` is past the end: a surplus thread, as ${AXES[axis]} ≥ ${num(overlay.extent[axis]!)}`;

@@ -1,8 +1,8 @@
 /** The accesses of one thread, phase by phase, and the threads that touch one element. */
 
 import { button, type Child, h } from '../dom';
-import { num, rank, tuple } from '../format';
-import type { Position } from '../model/geometry';
+import { num } from '../format';
+import { nameOf, type Position } from '../model/geometry';
 import type { Launch } from '../report';
 import {
   type Access,
@@ -51,11 +51,6 @@ export function elementAccesses(
   );
 }
 
-export function nameOf({ block, thread }: Position, launch: Launch): string {
-  const within = tuple(thread.slice(0, rank(launch.block)));
-  return `thread ${within} of block ${tuple(block.slice(0, rank(launch.grid)))}`;
-}
-
 /** Head the rows of each phase with its number, unless there is no barrier to speak of. */
 export function byPhase<Item extends Access>(
   items: Item[],
@@ -66,10 +61,12 @@ export function byPhase<Item extends Access>(
   );
   const headed = items.some(({ phase }) => phase > 0);
   return phases.flatMap((inPhase) => {
-    const [{ phase }] = inPhase;
-    const heading = `Phase ${phase}, ${phase ? `after barrier ${phase}` : 'before any barrier'}`;
-    return [headed && h('p.phase', heading), ...rows(inPhase)];
+    return [headed && h('p.phase', phaseName(inPhase[0].phase)), ...rows(inPhase)];
   });
+}
+
+export function phaseName(phase: number): string {
+  return `Phase ${phase}, ${phase ? `after barrier ${phase}` : 'before any barrier'}`;
 }
 
 export function accessRow({ op, line }: Access, lines: Record<string, string>, ...rest: Child[]) {

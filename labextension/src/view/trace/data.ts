@@ -12,6 +12,8 @@ export interface Trace {
   complete: boolean;
   arrays: TracedArray[];
   per_thread: Record<Space, Record<'reads' | 'writes', { mean: number; max: number }>>;
+  /** The first line that computes in float64, if all the arrays of floats are float32. */
+  float64?: { line: number; source: string } | null;
   /** One thread and its warp, so that a saved notebook has something to show. */
   sample: { thread: ThreadDetail; warp: WarpDetail } | null;
 }
@@ -81,15 +83,44 @@ export interface ElementDetail extends Detail {
   total: number;
 }
 
-/** An element as Python would subscript it. */
-export function subscript({ name, shape }: TracedArray, element: number): string {
+/** What a block does to shared memory between two barriers. */
+export interface PhaseDetail extends Detail {
+  phase: number;
+  phases: number;
+  statements: Statement[];
+}
+
+/** The accesses that one place in the kernel makes: `threads[i]` touches `elements[i]`. */
+export interface Statement extends Access {
+  array: number;
+  threads: number[];
+  elements: number[];
+  /** The worst bank conflict, the warp that has it, and its words in each bank. */
+  bank_ways: number;
+  warp: number;
+  banks: number[];
+}
+
+export function indexOf({ shape }: TracedArray, element: number): number[] {
   let rest = element;
   const index = shape.toReversed().map((length) => {
     const position = rest % length;
     rest = Math.floor(rest / length);
     return position;
   });
-  return `${name}[${index.reverse().join(', ')}]`;
+  return index.reverse();
+}
+
+/** The element with this index, or with this flat index; null if there is none. */
+export function elementAt({ shape }: TracedArray, index: (number | null)[]): number | null {
+  const sizes = index.length === 1 ? [shape.reduce((all, length) => all * length, 1)] : shape;
+  const inside = (length: number, at: number) => (index[at] ?? -1) >= 0 && index[at]! < length;
+  return sizes.every(inside) ? sizes.reduce((sum, length, at) => sum * length + index[at]!, 0) : null;
+}
+
+/** An element as Python would subscript it. */
+export function subscript(array: TracedArray, element: number): string {
+  return `${array.name}[${indexOf(array, element).join(', ')}]`;
 }
 
 /** Split items into groups with the same key, in order of first occurrence. */

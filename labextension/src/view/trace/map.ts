@@ -2,16 +2,41 @@
 
 import { Lattice } from '../canvas/lattice';
 import { type Layout, type Pair, Plane, type Rect, Wrapped } from '../canvas/layout';
-import type { Painter } from '../canvas/painter';
+import { FAULT_PIXELS, type Painter } from '../canvas/painter';
 import { fill, h, type LegendEntry, legend } from '../dom';
 import { num, product } from '../format';
 import { WARP } from '../model/geometry';
-import { type ArrayMap, type Operation, STATE, type TracedArray } from './data';
+import { IndexBox } from '../typed';
+import { type ArrayMap, elementAt, indexOf, type Operation, STATE, subscript, type TracedArray } from './data';
 import { type Ask, inquiry } from './inquiry';
 
-/** Fills in the order they are painted, each with its least thickness, so that a fault shows. */
-const FILLS = { untouched: 0, read: 0, written: 0, updated: 0, patchy: 2, conflict: 3 };
+/** What each fill means, in the order they are painted: faults last. */
+const FILLS = {
+  read: 'read',
+  written: 'written',
+  updated: 'read and written',
+  untouched: 'untouched',
+  patchy: 'partly untouched',
+  missed: 'missed',
+  conflict: 'in conflict',
+};
 type Fill = keyof typeof FILLS;
+/** The least thickness of a fill, so that one column in thousands shows. */
+const THINNEST: Partial<Record<Fill, number>> = {
+  untouched: 2,
+  patchy: 3,
+  missed: FAULT_PIXELS,
+  conflict: FAULT_PIXELS,
+};
+
+/** What the findings say of an array. */
+export interface Faults {
+  /** Whether its unwritten elements should have been written. */
+  uncovered: boolean;
+  /** The elements that culprits touched, with words that name those threads. */
+  elements: { element: number; words: string }[];
+}
+
 /** A finer map is asked for once the view has been still for this many milliseconds. */
 const SETTLING = 150;
 
@@ -21,8 +46,11 @@ export class MapCard {
   private readonly layout: Layout;
   private readonly columns: number;
   private readonly grain = h('p.muted');
+  private readonly reading = h('span.reading');
+  private readonly box: IndexBox;
   private readonly overview: Map<Fill, Rect[]>;
   private closeUp: Map<Fill, Rect[]> | null = null;
+  private hovered: number | null = null;
   private marks: { element: number; op: Operation }[] = [];
   private warpCells: Pair[] = [];
   private chosen: number | null = null;
@@ -31,6 +59,7 @@ export class MapCard {
   constructor(
     private readonly array: TracedArray,
     position: number,
+    private readonly faults: Faults,
     ask: Ask | undefined,
     choose: (element: number) => void,
   ) {
@@ -46,6 +75,21 @@ export class MapCard {
       this.closeUp = this.patches(reply.map);
       this.lattice.draw();
     });
+    const elementIn = (cell: Pair | null) => {
+      const [column, row] = cell ? this.layout.pointAt(cell) : [-1, -1];
+      const inside = column >= 0 && column < this.columns && row >= 0 && row < rows;
+      return inside ? row * this.columns + column : null;
+    };
+    const refineView = (visible: Rect) => {
+      if (!ask || product(array.map.cell) === 1n) return;
+      clearTimeout(this.settling);
+      const query = { kind: 'map', array: position, ...this.matrixPart(visible) };
+      this.settling = setTimeout(refine, SETTLING, query);
+    };
+    this.box = new IndexBox(array.shape.length ? array.shape : [1], (index) => {
+      choose(elementAt(array, index)!);
+      this.lattice.reveal();
+    });
     this.lattice = new Lattice({
       label: `Elements of ${array.name}`,
       layout: this.layout,
@@ -55,16 +99,11 @@ export class MapCard {
       paint: (painter) => this.paint(painter),
       chosen: () => this.cellOf(this.chosen ?? this.marks[0]?.element ?? 0),
       choose: (cell) => {
-        const [column, row] = this.layout.pointAt(cell);
-        const inside = column >= 0 && column < this.columns && row >= 0 && row < rows;
-        if (inside) choose(row * this.columns + column);
+        const element = elementIn(cell);
+        if (element !== null) choose(element);
       },
-      moved: (visible) => {
-        if (!ask || product(array.map.cell) === 1n) return;
-        clearTimeout(this.settling);
-        const query = { kind: 'map', array: position, ...this.matrixPart(visible) };
-        this.settling = setTimeout(refine, SETTLING, query);
-      },
+      hover: (cell) => this.hover(elementIn(cell)),
+      moved: refineView,
     });
     this.element = this.card();
   }
@@ -86,8 +125,25 @@ export class MapCard {
 
   ring(element: number | null): void {
     this.chosen = element;
+    this.box.show(element === null ? [] : indexOf(this.array, element));
     if (element !== null) this.lattice.follow();
     this.lattice.draw();
+  }
+
+  private hover(element: number | null): void {
+    if (element === this.hovered) return;
+    this.hovered = element;
+    this.lattice.draw();
+    if (element === null) {
+      fill(this.reading);
+      return;
+    }
+    const [x, y] = this.cellOf(element);
+    const holds = ([left, top, right, bottom]: Rect) => x >= left && x < right && y >= top && y < bottom;
+    const layers = [...(this.closeUp ?? []), ...this.overview];
+    const [kind] = layers.find(([, rects]) => rects.some(holds))!;
+    const where = this.grain.textContent ? 'its patch is ' : '';
+    fill(this.reading, h('code', subscript(this.array, element)), ` ${where}${FILLS[kind]}`);
   }
 
   private card(): HTMLElement {
@@ -95,10 +151,12 @@ export class MapCard {
     const touched = Number(product(shape)) - elements.untouched;
     const both = elements.read + elements.written - touched;
     // A conflict is painted over whatever else its elements are.
-    const entry = (kind: Fill, count: number, meaning: string): LegendEntry =>
+    const entry = (kind: Fill, count: number): LegendEntry =>
       count > 0 &&
-      (this.overview.has(kind) || count > elements.conflict) && [kind, `${num(count)} ${meaning}`];
+      (this.overview.has(kind) || count > elements.conflict) && [kind, `${num(count)} ${FILLS[kind]}`];
+    const idle = this.faults.uncovered ? 'missed' : 'untouched';
     const about = `${space}, ${shape.map(num).join(' × ')}`;
+    this.box.input.ariaLabel = `Index into ${name}`;
     return h(
       'section.map',
       { 'aria-label': `Map of ${name}` },
@@ -107,29 +165,35 @@ export class MapCard {
         h('h5', { title: dtype }, h('code', name), h('span.muted', ` ${about}`)),
         this.lattice.zoomButtons,
       ),
+      h('div.toolbar.index', h('label', h('code', 'index'), this.box.input), this.reading),
+      this.box.fault,
       this.lattice.canvas,
       legend(
-        entry('read', elements.read - both, 'read'),
-        entry('written', elements.written - both, 'written'),
-        entry('updated', both, 'read and written'),
-        entry('conflict', elements.conflict, 'in conflict'),
-        elements.untouched > 0 && ['untouched', `${num(elements.untouched)} untouched`],
-        this.overview.has('patchy') && ['patchy', 'partly untouched'],
+        entry('read', elements.read - both),
+        entry('written', elements.written - both),
+        entry('updated', both),
+        entry('conflict', elements.conflict),
+        elements.untouched > 0 && [idle, `${num(elements.untouched)} ${FILLS[idle]}`],
+        this.overview.has('patchy') && ['patchy', FILLS.patchy],
+        ...this.faults.elements.map(({ words }): LegendEntry => ['cross', words]),
       ),
       this.grain,
     );
   }
 
   private paint(painter: Painter): void {
-    for (const patches of [this.overview, this.closeUp]) {
-      for (const [name, thinnest] of Object.entries(FILLS)) {
-        painter.fill(patches?.get(name as Fill) ?? [], name, thinnest);
-      }
-    }
+    const layers = this.closeUp ? [this.overview, this.closeUp] : [this.overview];
+    const paint = (patches: Map<Fill, Rect[]>, names: string[]) => {
+      for (const name of names as Fill[]) painter.fill(patches.get(name) ?? [], name, THINNEST[name] ?? 0);
+    };
+    for (const patches of layers) paint(patches, Object.keys(FILLS));
     painter.rule();
+    if (Math.min(...painter.viewport.scale) < FAULT_PIXELS) paint(layers.at(-1)!, ['missed', 'conflict']);
     painter.specks(this.warpCells);
     for (const { element, op } of this.marks) painter.dot(this.cellOf(element), op !== 'read');
-    if (this.chosen !== null) painter.ring(this.cellOf(this.chosen), 'accent');
+    for (const { element } of this.faults.elements) painter.cross(this.cellOf(element));
+    if (this.chosen !== null) painter.ring(this.cellOf(this.chosen), 'ink');
+    if (this.hovered !== null) painter.ring(this.cellOf(this.hovered), 'accent');
   }
 
   /** Turn a map into rectangles, joining the neighbours in a row that look alike. */
@@ -137,7 +201,7 @@ export class MapCard {
     const patches = new Map<Fill, Rect[]>();
     const edge = (axis: number, cells: number) =>
       origin[axis] + Math.min(cells * cell[axis], extent[axis]);
-    const fills = [...states].map((digit) => fillFor(Number.parseInt(digit, 16)));
+    const fills = [...states].map((digit) => fillFor(Number.parseInt(digit, 16), this.faults.uncovered));
     for (let row = 0; row < rows; row++) {
       for (let start = 0, end = 1; end <= cols; end++) {
         const kind = fills[row * cols + start];
@@ -169,8 +233,9 @@ function rowLength(size: number): number {
   return Math.min(size, Math.max(least, 2 ** Math.ceil(Math.log2(size) / 2)));
 }
 
-function fillFor(state: number): Fill {
+function fillFor(state: number, uncovered: boolean): Fill {
   if (state & STATE.conflict) return 'conflict';
+  if (state & STATE.untouched && uncovered) return 'missed';
   if (state & STATE.untouched) return state === STATE.untouched ? 'untouched' : 'patchy';
   if (state & STATE.written) return state & STATE.read ? 'updated' : 'written';
   return 'read';

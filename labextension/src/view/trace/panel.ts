@@ -1,23 +1,28 @@
 /** A traced launch: a map of each array, and what the chosen thread, warp and element did. */
 
-import { button, type Child, fill, h, legend, panel } from '../dom';
-import { counted, num } from '../format';
-import { warpAndLane } from '../model/geometry';
+import { button, type Child, fill, h, legend, panel, prose } from '../dom';
+import { counted, num, rank, tuple } from '../format';
+import { nameOf, warpAndLane } from '../model/geometry';
+import { leavesUncovered } from '../model/overlay';
 import type { Scene } from '../model/scene';
-import { elementAccesses, nameOf, threadAccesses } from './accesses';
+import type { Launch } from '../report';
+import { elementAccesses, threadAccesses } from './accesses';
 import { countRows } from './counts';
 import {
   type Access,
   type ElementDetail,
+  elementAt,
   subscript,
   type ThreadDetail,
   type Trace,
+  type TracedArray,
   type WarpDetail,
 } from './data';
 import { type Ask, inquiry, type Reply } from './inquiry';
 import { Log } from './log';
-import { MapCard } from './map';
+import { type Faults, MapCard } from './map';
 import { warpRequests } from './sectors';
+import { Stepper } from './stepper';
 
 export class TracePanel {
   readonly element: HTMLElement;
@@ -33,7 +38,7 @@ export class TracePanel {
   private readonly askElement;
   private thread: Reply<ThreadDetail> = '';
   private warp: Reply<WarpDetail> = '';
-  private elementName = '';
+  private chosen?: { array: number; element: number };
 
   constructor(
     private readonly scene: Scene,
@@ -47,13 +52,14 @@ export class TracePanel {
     this.maps = new Map(
       drawable.map(([at, array]) => [
         at,
-        new MapCard(array, at, ask, (element) => this.chooseElement(at, element)),
+        new MapCard(array, at, faultsOf(array, scene.launch), ask, (element) => this.chooseElement(at, element)),
       ]),
     );
     this.phase.addEventListener('change', () => {
       this.drawThread();
       this.drawWarp();
     });
+    const shared = trace.arrays.some(({ space }) => space === 'shared');
     const traced = `${counted(trace.threads, 'thread')} traced${trace.complete ? '' : ', up to the error'}`;
     this.element = panel(
       'trace',
@@ -61,6 +67,7 @@ export class TracePanel {
       `${traced}; click an element to see its threads`,
       h(
         'div.stack',
+        hint(trace),
         h('div.maps', ...[...this.maps.values()].map((map) => map.element)),
         legend(
           ['dot', 'the chosen thread reads'],
@@ -69,6 +76,7 @@ export class TracePanel {
         ),
         this.elementLog.element,
         h('div.halves', this.threadLog.element, this.warpLog.element),
+        shared && new Stepper(scene, trace.arrays, ask).element,
       ),
     );
     this.elementLog.element.hidden = true;
@@ -78,6 +86,21 @@ export class TracePanel {
       if (chosen !== last) this.chooseThread();
       last = chosen;
     });
+    // Each block has shared memory of its own.
+    scene.focus.watchChosenBlock(() => {
+      const { chosen } = this;
+      if (chosen && trace.arrays[chosen.array].space === 'shared')
+        this.chooseElement(chosen.array, chosen.element);
+    });
+  }
+
+  /** Choose an element by its array's name, and return that array's map if it has one. */
+  chooseIndex(name: string | null, index: (number | null)[]): HTMLElement | undefined {
+    const array = this.trace.arrays.findIndex((each) => each.name === name);
+    const element = this.maps.has(array) ? elementAt(this.trace.arrays[array], index) : null;
+    if (element === null) return undefined;
+    this.chooseElement(array, element);
+    return this.maps.get(array)!.element;
   }
 
   private chooseThread(inFull = false): void {
@@ -96,8 +119,7 @@ export class TracePanel {
 
   private chooseElement(array: number, element: number): void {
     for (const [at, map] of this.maps) map.ring(at === array ? element : null);
-    const traced = this.trace.arrays[array];
-    this.elementName = subscript(traced, element);
+    this.chosen = { array, element };
     this.elementLog.wait();
     this.askElement({ kind: 'element', array, element, block: this.scene.focus.chosen.block });
   }
@@ -123,7 +145,10 @@ export class TracePanel {
 
   private receiveElement(reply: Reply<ElementDetail>): void {
     const { launch, focus } = this.scene;
-    const title = `Threads that touch ${this.elementName}`;
+    const array = this.trace.arrays[this.chosen!.array];
+    const block = tuple(focus.chosen.block.slice(0, rank(launch.grid)));
+    const whose = array.space === 'shared' ? ` of block ${block}` : '';
+    const title = `Threads${whose} that touch ${subscript(array, this.chosen!.element)}`;
     if (typeof reply === 'string') {
       fill(this.total);
       this.elementLog.show(title, reply);
@@ -178,4 +203,24 @@ export class TracePanel {
       saved && this.ask && button('Show more', () => this.chooseThread(true), { class: 'link' });
     return detail.truncated && h('p.muted', 'Later accesses are not listed. ', more);
   }
+}
+
+function faultsOf(array: TracedArray, launch: Launch): Faults {
+  const about = launch.findings.filter((finding) => finding.array === array.name);
+  const elements = about.flatMap(({ code, culprits }) => {
+    const element = culprits.length ? elementAt(array, culprits[0].index) : null;
+    if (element === null) return [];
+    const threads = culprits.map((culprit) => nameOf(culprit, launch)).join(' and ');
+    return [{ element, words: `${code} at ${subscript(array, element)}: ${threads}` }];
+  });
+  return { elements, uncovered: array.elements.written > 0 && leavesUncovered(launch, array.name) };
+}
+
+function hint({ float64 }: Trace): Child {
+  if (!float64) return null;
+  const words =
+    `The arrays are float32, but line ${float64.line} computes in float64, which most GPUs do ` +
+    `far more slowly: \`${float64.source}\`. A literal such as 0.5 is a float64; write ` +
+    '`np.float32(0.5)` in Python, or `0.5f` in C++.';
+  return h('div.finding.note', h('b', 'hint'), h('div.words', prose(words)));
 }

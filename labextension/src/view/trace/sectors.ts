@@ -33,12 +33,14 @@ export function warpRequests({ requests, lines }: WarpDetail, arrays: TracedArra
   );
 }
 
+export function bankVerdict(ways: number): HTMLElement {
+  return ways > 1
+    ? h('span.wasteful', `${ways}-way bank conflict`)
+    : h('span.muted', 'no bank conflict');
+}
+
 function verdict({ sectors, ideal, bank_ways }: Request): HTMLElement {
-  if (sectors === null) {
-    return bank_ways! > 1
-      ? h('span.wasteful', `${bank_ways}-way bank conflict`)
-      : h('span.muted', 'no bank conflict');
-  }
+  if (sectors === null) return bankVerdict(bank_ways!);
   const touched = counted(sectors, 'sector');
   return sectors > ideal!
     ? h('span.wasteful', `${touched} where ${ideal} would do`)
