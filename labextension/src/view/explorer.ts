@@ -36,7 +36,9 @@ export class Explorer {
     this.watchTyping(this.shape);
     this.shape.addEventListener('change', () => this.readShape());
     this.device.addEventListener('change', () => {
- const device = this.device.value; this.change(() => ({ device })); });
+      const device = this.device.value;
+      this.change(() => ({ device }));
+    });
     const group = (name: string, ...fields: HTMLElement[]) =>
       h('div.control', h('code', name), h('div', ...fields));
     const controls = h(

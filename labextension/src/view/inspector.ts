@@ -30,7 +30,11 @@ export function inspector(report: Report, position: number, host: Host): HTMLEle
   const remarks = [...launch.remarks, ...(launch.summary ? [SUMMARY] : [])];
   return h(
     'div.inspector',
-    h('div.stack.findings', ...said(launch, report, host, drawn?.reveal), ...remarks.map(remarkCard)),
+    h(
+      'div.stack.findings',
+      ...said(launch, report, host, drawn?.reveal),
+      ...remarks.map(remarkCard),
+    ),
     ...(drawn ? [...drawn.elements, gauges(launch, report.device!)] : [malformed(launch)]),
   );
 }

@@ -20,6 +20,8 @@ export interface Launch {
   trace: Trace | null;
   on_cpu: boolean;
   summary: boolean;
+  occupancy: Occupancy | null;
+  overlays: Array<Overlay>;
 }
 
 export interface Device {
@@ -72,6 +74,21 @@ export interface Resources {
   max_threads: number | null;
   max_dynamic_shared: number | null;
   blocks_per_multiprocessor: number | null;
+}
+
+export interface Occupancy {
+  blocks: number;
+  warps_per_block: number;
+  warp_slots: number;
+  allowed: Array<[string, number]>;
+  from_driver: boolean;
+}
+
+export interface Overlay {
+  argument: number;
+  axes: Array<'x' | 'y' | 'z' | null> | 'flat';
+  guessed: boolean;
+  plausible: boolean;
 }
 
 export interface Culprit {

@@ -86,9 +86,10 @@ export function leavesUncovered({ findings }: Launch, name?: string): boolean {
 export function waysOf(launch: Launch, overlay: Overlay): LaidArray[] {
   const shape = launch.arguments[overlay.argument].shape!;
   const used = Math.min(launchRank(launch), shape.length);
-  const others: Overlay['axes'][] = orders([...shape.keys()].slice(0, SWAPPED_DIMENSIONS), used).map(
-    (order) => shape.map((_, dimension) => AXES[order.indexOf(dimension)] ?? null),
-  );
+  const others: Overlay['axes'][] = orders(
+    [...shape.keys()].slice(0, SWAPPED_DIMENSIONS),
+    used,
+  ).map((order) => shape.map((_, dimension) => AXES[order.indexOf(dimension)] ?? null));
   if (used === 1 && shape.length > 1) others.unshift('flat');
   const swaps = others.filter((axes) => overlay.guessed && String(axes) !== String(overlay.axes));
   return [overlay.axes, ...swaps].map((axes) => new LaidArray(launch, { ...overlay, axes }));

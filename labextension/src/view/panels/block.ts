@@ -82,7 +82,10 @@ export function blockPanel(scene: Scene): HTMLElement {
       legend(
         ['warps', `${counted(Math.ceil(threads / WARP), 'warp')} of ${WARP} lanes`],
         surplus > 0 && ['surplus', `${num(surplus)} surplus`],
-        culpritsOf(launch).some(([{ block }]) => String(block) === String(focus.shown.block)) && ['cross', 'at fault'],
+        culpritsOf(launch).some(([{ block }]) => String(block) === String(focus.shown.block)) && [
+          'cross',
+          'at fault',
+        ],
         threads > legal && ['over', `${num(threads - legal)} past the limit`],
       ),
     );

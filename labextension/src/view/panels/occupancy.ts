@@ -10,7 +10,8 @@ const MOST_WAVES = 24;
 
 export function occupancyPanel(launch: Launch, device: Device): HTMLElement {
   const found = launch.occupancy;
-  if (!found) return panel('occupancy', 'Occupancy', 'run the cell again for all of it', lanes(launch));
+  if (!found)
+    return panel('occupancy', 'Occupancy', 'run the cell again for all of it', lanes(launch));
   const known = launch.resources?.registers
     ? 'threads, shared memory and registers'
     : 'threads and shared memory alone';

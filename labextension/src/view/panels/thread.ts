@@ -65,7 +65,11 @@ function blame({ launch, focus }: Scene): Child {
   );
   if (!found) return null;
   const [culprit, finding] = found;
-  const words = h('span', h('code', touched(finding, culprit)), ` ${finding.code}, on line ${culprit.line}`);
+  const words = h(
+    'span',
+    h('code', touched(finding, culprit)),
+    ` ${finding.code}, on line ${culprit.line}`,
+  );
   return h('p.landing.fault', h('i.swatch.cross'), words);
 }
 
@@ -79,11 +83,7 @@ function landing({ launch, overlay, focus }: Scene): Child {
     return h(
       'p.landing',
       h('i.swatch.work'),
-      h(
-        'span',
-        element,
-        overlay.exact ? ' is its element' : ' is assumed to be its element',
-      ),
+      h('span', element, overlay.exact ? ' is its element' : ' is assumed to be its element'),
     );
   const reason = ` is past the end: a surplus thread, as ${AXES[axis]} ≥ ${num(overlay.extent[axis]!)}`;
   return h('p.landing', h('i.swatch.surplus'), h('span', element, reason));

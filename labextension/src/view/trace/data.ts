@@ -115,7 +115,9 @@ export function indexOf({ shape }: TracedArray, element: number): number[] {
 export function elementAt({ shape }: TracedArray, index: (number | null)[]): number | null {
   const sizes = index.length === 1 ? [shape.reduce((all, length) => all * length, 1)] : shape;
   const inside = (length: number, at: number) => (index[at] ?? -1) >= 0 && index[at]! < length;
-  return sizes.every(inside) ? sizes.reduce((sum, length, at) => sum * length + index[at]!, 0) : null;
+  return sizes.every(inside)
+    ? sizes.reduce((sum, length, at) => sum * length + index[at]!, 0)
+    : null;
 }
 
 /** An element as Python would subscript it. */

@@ -7,7 +7,15 @@ import { fill, h, type LegendEntry, legend } from '../dom';
 import { num, product } from '../format';
 import { WARP } from '../model/geometry';
 import { IndexBox } from '../typed';
-import { type ArrayMap, elementAt, indexOf, type Operation, STATE, subscript, type TracedArray } from './data';
+import {
+  type ArrayMap,
+  elementAt,
+  indexOf,
+  type Operation,
+  STATE,
+  subscript,
+  type TracedArray,
+} from './data';
 import { type Ask, inquiry } from './inquiry';
 
 /** What each fill means, in the order they are painted: faults last. */
@@ -139,7 +147,8 @@ export class MapCard {
       return;
     }
     const [x, y] = this.cellOf(element);
-    const holds = ([left, top, right, bottom]: Rect) => x >= left && x < right && y >= top && y < bottom;
+    const holds = ([left, top, right, bottom]: Rect) =>
+      x >= left && x < right && y >= top && y < bottom;
     const layers = [...(this.closeUp ?? []), ...this.overview];
     const [kind] = layers.find(([, rects]) => rects.some(holds))!;
     const where = this.grain.textContent ? 'its patch is ' : '';
@@ -153,7 +162,10 @@ export class MapCard {
     // A conflict is painted over whatever else its elements are.
     const entry = (kind: Fill, count: number): LegendEntry =>
       count > 0 &&
-      (this.overview.has(kind) || count > elements.conflict) && [kind, `${num(count)} ${FILLS[kind]}`];
+      (this.overview.has(kind) || count > elements.conflict) && [
+        kind,
+        `${num(count)} ${FILLS[kind]}`,
+      ];
     const idle = this.faults.uncovered ? 'missed' : 'untouched';
     const about = `${space}, ${shape.map(num).join(' × ')}`;
     this.box.input.ariaLabel = `Index into ${name}`;
@@ -184,11 +196,13 @@ export class MapCard {
   private paint(painter: Painter): void {
     const layers = this.closeUp ? [this.overview, this.closeUp] : [this.overview];
     const paint = (patches: Map<Fill, Rect[]>, names: string[]) => {
-      for (const name of names as Fill[]) painter.fill(patches.get(name) ?? [], name, THINNEST[name] ?? 0);
+      for (const name of names as Fill[])
+        painter.fill(patches.get(name) ?? [], name, THINNEST[name] ?? 0);
     };
     for (const patches of layers) paint(patches, Object.keys(FILLS));
     painter.rule();
-    if (Math.min(...painter.viewport.scale) < FAULT_PIXELS) paint(layers.at(-1)!, ['missed', 'conflict']);
+    if (Math.min(...painter.viewport.scale) < FAULT_PIXELS)
+      paint(layers.at(-1)!, ['missed', 'conflict']);
     painter.specks(this.warpCells);
     for (const { element, op } of this.marks) painter.dot(this.cellOf(element), op !== 'read');
     for (const { element } of this.faults.elements) painter.cross(this.cellOf(element));
@@ -201,7 +215,9 @@ export class MapCard {
     const patches = new Map<Fill, Rect[]>();
     const edge = (axis: number, cells: number) =>
       origin[axis] + Math.min(cells * cell[axis], extent[axis]);
-    const fills = [...states].map((digit) => fillFor(Number.parseInt(digit, 16), this.faults.uncovered));
+    const fills = [...states].map((digit) =>
+      fillFor(Number.parseInt(digit, 16), this.faults.uncovered),
+    );
     for (let row = 0; row < rows; row++) {
       for (let start = 0, end = 1; end <= cols; end++) {
         const kind = fills[row * cols + start];

@@ -52,7 +52,9 @@ export class TracePanel {
     this.maps = new Map(
       drawable.map(([at, array]) => [
         at,
-        new MapCard(array, at, faultsOf(array, scene.launch), ask, (element) => this.chooseElement(at, element)),
+        new MapCard(array, at, faultsOf(array, scene.launch), ask, (element) =>
+          this.chooseElement(at, element),
+        ),
       ]),
     );
     this.phase.addEventListener('change', () => {

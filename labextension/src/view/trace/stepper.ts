@@ -63,7 +63,11 @@ export class Stepper {
       this.step(0); // This block passes fewer barriers than the last one chosen.
       return;
     }
-    fill(this.position, phaseName(phase), h('span.muted', ` (${counted(phases - 1, 'barrier')} in all)`));
+    fill(
+      this.position,
+      phaseName(phase),
+      h('span.muted', ` (${counted(phases - 1, 'barrier')} in all)`),
+    );
     this.back.ariaDisabled = String(phase === 0);
     this.next.ariaDisabled = String(phase === phases - 1);
     fill(
@@ -123,7 +127,10 @@ export class Stepper {
 
     const threadAt = ({ clientX }: MouseEvent) => {
       const { left, width } = picture.getBoundingClientRect();
-      const number = Math.max(0, Math.min(Math.floor((count * (clientX - left)) / width), count - 1));
+      const number = Math.max(
+        0,
+        Math.min(Math.floor((count * (clientX - left)) / width), count - 1),
+      );
       return { thread: unflatten(BigInt(number), launch.block) };
     };
     picture.addEventListener('pointermove', (event) => focus.hover(threadAt(event)));
