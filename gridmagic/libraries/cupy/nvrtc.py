@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+import sys
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import Any, Literal
 
-import cupy
-from cuda.pathfinder import find_nvidia_header_directory
-from cupy._core import core
-from cupy.cuda import compiler
-from cupy_backends.cuda.libs import nvrtc
-
+from gridmagic.languages.cuda import compilers
+from gridmagic.languages.cuda.compilers import Compiled, CompileError, nvrtc
 from gridmagic.system import driver
 
+__all__ = ["CompileError", "CudaProgram", "name_of"]
+
 _DEBUG_OPTIONS = ("-G", "--device-debug", "-lineinfo", "--generate-line-info", "-Ofc", "--Ofast")
-
-
-class CompileError(Exception):
-    """The source does not compile, or no compiler is installed. The message is one line."""
+_CUCOMPLEX = re.compile(r"^[ \t]*#\s*include\s*<\s*cuComplex\.h\s*>", re.MULTILINE)
+_TRANSLATION_HEADERS = ("complex.cuh", "carray.cuh", "atomics.cuh", "math_constants.h")
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,8 @@ class CudaProgram:
 
     def kernel(self, name: str) -> Any:
         """Have CuPy compile and load the program, and return one of its kernels."""
+        import cupy
+
         module = cupy.RawModule(
             code=self.code,
             options=self.options,
@@ -75,23 +76,6 @@ class CudaProgram:
         return _compile(self, compute_capability, "cubin")
 
 
-@dataclass(frozen=True)
-class Compiled:
-    """A compiler's output."""
-
-    data: bytes
-    symbols: Mapping[str, str]
-    """The mangled name of each name expression."""
-
-    @property
-    def text(self) -> str:
-        return self.data.decode(errors="replace")
-
-    def symbol(self, name: str) -> str:
-        """Return the symbol for a ``RawKernel.name``, which may be one already."""
-        return self.symbols.get(name, name)
-
-
 def name_of(kernel: Any) -> str:
     """Return the name that a ``RawKernel`` was fetched by; its own may have been mangled since."""
     expressions = kernel.__getstate__()["name_expressions"]
@@ -105,48 +89,56 @@ def name_of(kernel: Any) -> str:
 def _compile(
     program: CudaProgram, compute_capability: tuple[int, int], kind: Literal["ptx", "cubin"]
 ) -> Compiled:
-    try:
-        code, options = _prepare(program)
-        wanted, supported = compute_capability[0] * 10 + compute_capability[1], _architectures()
-        arch = max((known for known in supported if known <= wanted), default=supported[0])
-        if program.backend == "nvcc":
-            if compiler._environment.get_nvcc_path() is None:
-                raise CompileError("nvcc is not installed")
-            return Compiled(compiler.compile_using_nvcc(code, options, arch, code_type=kind), {})
-        options += (f"-arch={'sm' if kind == 'cubin' else 'compute'}_{arch}",)
-        headers = names = ()
-        if program.jitify:
-            options, headers, names = compiler._jitify_prep(code, options, "kernel.cu")
-        else:
-            options += ("--device-as-default-execution-space",)
-        unit = compiler._NVRTCProgram(
-            code, "kernel.cu", headers, names, program.name_expressions, kind
-        )
-        data, symbols = unit.compile(options)
-    except (compiler.CompileException, compiler.JitifyException, RuntimeError, OSError) as error:
-        lines = str(error).strip().splitlines() or [type(error).__name__]
-        raise CompileError(next((line for line in lines if "error" in line), lines[0])) from error
-    return Compiled(data, symbols or {})
-
-
-def _architectures() -> list[int]:
-    return sorted(nvrtc.getSupportedArchs())
+    code, options = _prepare(program)
+    # Only CuPy itself can drive nvcc and Jitify. Without it, NVRTC alone tries the source.
+    if compiler := sys.modules.get("cupy.cuda.compiler") if not driver.why_no_gpu() else None:
+        arch = nvrtc.target(compute_capability)
+        try:
+            if program.backend == "nvcc":
+                data = compiler.compile_using_nvcc(code, options, arch, code_type=kind)
+                return Compiled(data, {})
+            if program.jitify:
+                options += (f"-arch={'sm' if kind == 'cubin' else 'compute'}_{arch}",)
+                code = f"#include <cupy/cuda_workaround.h>\n{code}"
+                options, *headers = compiler._jitify_prep(code, options, compilers.FILE)
+                unit = compiler._NVRTCProgram(
+                    code, compilers.FILE, *headers, program.name_expressions, kind
+                )
+                data, symbols = unit.compile(options)
+                return Compiled(data, symbols or {})
+        except (
+            compiler.CompileException,
+            compiler.JitifyException,
+            RuntimeError,
+            OSError,
+        ) as error:
+            raise CompileError(str(error)) from error
+    options += ("--device-as-default-execution-space",)
+    return compilers.compile_cuda(code, options, program.name_expressions, compute_capability, kind)
 
 
 def _prepare(program: CudaProgram) -> tuple[str, tuple[str, ...]]:
     """Add the headers and options that ``cupy._core.core.compile_with_cache`` adds."""
-    code, headers = program.code, ["cupy/cuda_workaround.h"] if program.jitify else []
+    code = program.code
     if program.translate_cucomplex:
-        bridge, include = "cupy/cuComplex_bridge.h", core._cucomplex_include_pattern
-        headers += [header for header in core._cupy_header_list if header != bridge]
-        lines = code.splitlines(keepends=True)
-        code = "".join(f"#include <{bridge}>\n" if include.match(line) else line for line in lines)
-    folders = filter(None, [core._get_header_dir_path(), find_nvidia_header_directory("cudart")])
-    options = (
-        *core._get_cccl_include_options(),
+        headers = "".join(f"#include <cupy/{header}>\n" for header in _TRANSLATION_HEADERS)
+        code = f"{headers}#line 1\n" + _CUCOMPLEX.sub("#include <cupy/cuComplex_bridge.h>", code)
+    first, last = _header_folders() if compilers.installed() == "nvrtc" else ([], [])
+    return code, (
+        *(f"-I{folder}" for folder in first),
         *program.options,
         *([] if any("-std=" in option for option in program.options) else ["--std=c++17"]),
-        *(f"-I{folder}" for folder in folders),
+        *(f"-I{folder}" for folder in last if folder),
         "-ftz=true",
     )
-    return "".join(f"#include <{header}>\n" for header in headers) + code, options
+
+
+@cache
+def _header_folders() -> tuple[list[Path], list[Path | str | None]]:
+    """Return the folders to search before the user's, and those to search after them."""
+    runtime = nvrtc.header_folder("cudart")
+    cupy = PathFinder.find_spec("cupy")  # The one on disk, whatever `import cupy` gives.
+    if not cupy or not cupy.origin:
+        return [], [Path(__file__).with_name("include"), runtime, nvrtc.header_folder("cccl")]
+    own = Path(cupy.origin).parent / "_core/include"
+    return [own / "cupy/_cccl" / part for part in ("cub", "thrust", "libcudacxx")], [own, runtime]
