@@ -1,4 +1,4 @@
-"""Which of a subscript's indices are meant to be negative, read from a function's Numba IR.
+"""How a subscript is written in the source, read from a function's Numba IR.
 
 Numba and numba-cuda each have their own IR classes, so nodes are told apart by their attributes.
 """
@@ -20,6 +20,19 @@ def meant_negative(function: Any, index: Any, count: int) -> list[bool]:
     if isinstance(constant := _constant(found), tuple) and len(constant) == count:
         return list(map(_is_negative, constant))
     return [_starts_with_minus(function, index)] * count
+
+
+def array_name(function: Any, variable: Any) -> str:
+    """Write an array as the source does, as far as that can be told."""
+    if not variable.name.startswith("$"):
+        return str(variable.name.partition(".")[0])
+    found = _definition(function, variable)
+    match getattr(found, "op", None):
+        case "getattr":
+            return f"{array_name(function, found.value)}.{found.attr}".removesuffix(".flat")
+        case "getitem" | "static_getitem":
+            return f"{array_name(function, found.value)}[…]"
+    return str(found.name) if type(found).__name__ in ("Global", "FreeVar", "Arg") else "array"
 
 
 def _starts_with_minus(function: Any, variable: Any) -> bool:
