@@ -105,6 +105,7 @@ def _launch_data(launch: Launch, device: Device | None, fix_data: _FixWriter) ->
         "rewrite": launch.rewrite and fix_data(launch.rewrite),
         "findings": [_finding_data(finding, fix_data) for finding in launch.findings],
         "arguments": [_fields(argument) for argument in launch.arguments],
+        "checked": [_fields(aspect) for aspect in launch.checked],
         "resources": launch.resources and _fields(launch.resources),
         "occupancy": occupancy and _fields(occupancy),
         "overlays": [_fields(overlay) for overlay in overlays_of(launch)],

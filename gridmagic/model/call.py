@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from types import FrameType
 from typing import Any
 
@@ -46,6 +47,12 @@ class Call:
     def lists_arguments(self) -> bool:
         """Whether ``args`` is a list of arguments, and not, say, one array in place of that."""
         return isinstance(self.args, tuple | list)
+
+    @property
+    def in_installed_package(self) -> bool:
+        """Whether the launch is a library's own, and not written by the user."""
+        folders = PurePath(self.frame.f_code.co_filename).parts
+        return "site-packages" in folders or "dist-packages" in folders
 
     @cached_property
     def arguments(self) -> tuple[Argument, ...]:

@@ -21,6 +21,8 @@ class Judgement:
     """What gridmagic says of its own work, such as what it did not check."""
     skips: bool = False
     """Whether the launch is empty, and so is not to be made."""
+    subjects: dict[str, str | None] = field(default_factory=dict)
+    """What has been checked, each with the fault of gridmagic's own that cut it short, if any."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -36,7 +38,9 @@ class Judgement:
     @contextmanager
     def checking(self, subject: str) -> Iterator[None]:
         """Turn a fault of gridmagic's own into a remark, so that it never costs a launch."""
+        self.subjects.setdefault(subject, None)
         try:
             yield
         except Exception as fault:
+            self.subjects[subject] = one_line(fault)
             self.remarks.append(f"Not checked: {subject} ({one_line(fault)}).")

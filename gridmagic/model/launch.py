@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from gridmagic.model.aspects import Aspect, for_another_grid
 from gridmagic.model.dimensions import Axis, Dim3
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Fix
@@ -36,6 +37,8 @@ class Launch:
     on_cpu: bool = False
     summary: bool = False
     """Whether this stands for further configurations at its call site, the report being full."""
+    checked: tuple[Aspect, ...] = ()
+    """How far its configuration, arguments, bounds and races were checked."""
 
     def with_grid(self, grid: Dim3, arguments: tuple[Argument, ...]) -> Launch:
         """Return an entry that differs in its grid and arguments, and has counted no launch yet."""
@@ -43,6 +46,7 @@ class Launch:
             *(self.kernel, self.library, grid, self.block, self.shared_mem, self.outcome),
             *(self.site, 0, self.findings, self.remarks, arguments, self.resources),
             on_cpu=self.on_cpu,
+            checked=for_another_grid(self.checked, self.on_cpu),
         )
 
     @property

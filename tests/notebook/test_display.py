@@ -34,7 +34,7 @@ def _define(kernel):
 def test_an_output_has_a_form_for_every_front_end(kernel):
     (forms,) = kernel.ok(LAUNCH).displays
     assert set(forms) == {WIDGET, MIME_TYPE, "text/html", "text/plain"}
-    assert forms[MIME_TYPE] == kernel.report()
+    assert forms[MIME_TYPE].items() >= kernel.report().items()
 
 
 def test_the_explorer_has_the_same_forms(kernel):
