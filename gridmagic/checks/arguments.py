@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
@@ -12,7 +13,7 @@ from gridmagic.model.signature import Parameter
 from gridmagic.model.wording import counted
 
 _MAX_ITEMS = 256
-"""The longest array that may stand for the arguments. CuPy makes a view of every item."""
+"""The longest array that may stand for the arguments. The library makes a view of every item."""
 
 
 @notes_premises
@@ -32,19 +33,23 @@ def argument_list(call: Call, device: Device) -> Iterator[Finding]:
         raw = call.kernel.passes_raw_bytes
         judge = raw_arguments.judge if raw else raw_arguments.judge_elements
         for position, parameter in enumerate(parameters):
-            yield from judge(call, position, parameter)
+            for finding in judge(call, position, parameter):
+                argument = call.arguments[position]
+                array = argument.name if argument.shape else None
+                yield replace(finding, array=array, argument=position)
 
 
 def _no_tuple(call: Call, parameters: Sequence[Parameter]) -> Iterator[Finding]:
     shape = getattr(call.args, "shape", None)
     if shape is None and hasattr(call.args, "__len__"):
-        return  # CuPy takes any collection.
+        return  # Any collection will do.
     items = shape[0] if shape else 0
     by_address = all(not each.type or each.type.pointers for each in parameters)
     if by_address and items == len(parameters) > 0:
         return  # Its rows make a full set of arrays.
     given = f"an array of shape {tuple(shape)}" if shape else f"of type {type(call.args).__name__}"
-    each = ", so CuPy would pass each of its items as an argument" if shape else ""
+    library = call.kernel.dialect.name
+    each = f", so {library} would pass each of its items as an argument" if shape else ""
     message = (
         f"The arguments are {given}, not a tuple{each}. The kernel takes {_listed(parameters)}. "
         "A tuple of one needs its comma: (a,)."
@@ -58,8 +63,8 @@ def _wrong_count(call: Call, parameters: Sequence[Parameter]) -> Finding:
     count = len(call.args)
     facts = f"The launch has {counted(count, 'argument')}; the kernel takes {_listed(parameters)}."
     if count < len(parameters):
-        crash = " CuPy alone would crash the process." if call.kernel.passes_raw_bytes else ""
-        packed = count == 1 and isinstance(call.args[0], tuple) and not crash
+        crash = call.kernel.dialect.alone("missing argument")
+        packed = count == 1 and isinstance(call.args[0], tuple) and not call.kernel.passes_raw_bytes
         hint = " Pass them one by one, not as a tuple." if packed else ""
         return Finding("argument-count", "error", f"{facts}{crash}{hint}")
     if call.kernel.ignores_surplus:

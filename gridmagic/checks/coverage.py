@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Integral
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from gridmagic.model.access import Access
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
-from gridmagic.model.dimensions import AXES, Dim3
-from gridmagic.model.finding import Finding
-from gridmagic.model.indexing import Access, Indexing
+from gridmagic.model.dimensions import AXES, Dim3, as_dim3
+from gridmagic.model.finding import Code, Finding, Geometry
+from gridmagic.model.indexing import Indexing
 from gridmagic.model.polynomial import ONE, UNMEASURABLE, Polynomial, Symbol, thread
 from gridmagic.model.premises import notes_premises
 from gridmagic.model.wording import counted, dims
+
+_FAR = 32
+"""No stencil's border is this wide, so such an offset in an index picks a part of the array."""
 
 
 class _Need(NamedTuple):
@@ -44,11 +49,7 @@ def coverage(call: Call, device: Device) -> Iterator[Finding]:
     if not call.lists_arguments or call.kernel.tasks is not None:
         return
     indexing, block = call.kernel.indexing(call.block), call.block
-    needs = {
-        axis: need
-        for axis, accesses in indexing.one_per_thread.items()
-        if (need := _need(call, indexing, axis, accesses))
-    }
+    needs = _needs(call, indexing)
     short = _short_axes(needs, call.grid, block)
     for axis, accesses in indexing.one_per_thread.items():
         need = needs.get(axis)
@@ -58,12 +59,42 @@ def coverage(call: Call, device: Device) -> Iterator[Finding]:
             _rely_on_cover(call, axis, need)
     if faulty := short and _faulty_axes(needs, call.grid, block):
         call.premises.same_grid()
-        yield _finding(call, indexing, needs, faulty)
+        yield _finding(call, device, indexing, needs, faulty)
     elif short:
         call.premises.grid_tests.append(lambda grid: not _faulty_axes(needs, grid, block))
 
 
+def covering(call: Call) -> Geometry | None:
+    """Return a launch that gives each element a thread, if this one is found to leave some out.
+
+    A kernel that never reads ``blockIdx`` has to be changed to do so as well.
+    """
+    indexing = call.kernel.indexing(call.block)
+    needs = _needs(call, indexing) if call.lists_arguments else {}
+    return _covering(call, indexing, needs) if _faulty_axes(needs, call.grid, call.block) else None
+
+
+def _covering(call: Call, indexing: Indexing, needs: dict[int, _Need]) -> Geometry:
+    grid, block = list(call.grid), list(call.block)
+    for axis, need in needs.items():
+        grid[axis] = max(1, -(-need.threads // block[axis]))
+    for axis in set(indexing.idle_axes) - set(needs):
+        if axis in indexing.shape_free_axes():
+            grid[axis] = block[axis] = 1
+    return Geometry(as_dim3(grid), as_dim3(block))
+
+
+def _needs(call: Call, indexing: Indexing) -> dict[int, _Need]:
+    return {
+        axis: need
+        for axis, accesses in indexing.one_per_thread.items()
+        if (need := _need(call, indexing, axis, accesses))
+    }
+
+
 def _need(call: Call, indexing: Indexing, axis: int, accesses: Sequence[Access]) -> _Need | None:
+    if any(each.steps[axis].offset >= _FAR for each in accesses if axis in each.steps):
+        return None
     try:
         limits = [
             (limit.measure(call.args), limit, access)
@@ -160,7 +191,11 @@ def _faulty_axes(needs: dict[int, _Need], grid: Dim3, block: Dim3) -> list[int]:
         axis
         for axis in _short_axes(needs, grid, block)
         if needs[axis].guarded
-        or grid[axis] == needs[axis].threads // block[axis]
+        or (
+            grid[axis] > 1
+            if needs[axis].blockless
+            else grid[axis] == needs[axis].threads // block[axis]
+        )
         or (axis > 0 and grid[axis] == block[axis] == 1)
         or _is_transposed(needs, grid, block)
     ]
@@ -168,7 +203,7 @@ def _faulty_axes(needs: dict[int, _Need], grid: Dim3, block: Dim3) -> list[int]:
 
 def _is_transposed(needs: dict[int, _Need], grid: Dim3, block: Dim3) -> bool:
     """Whether the grid is just the one for the array's transpose."""
-    if len(needs) < 2:
+    if len(needs) < 2 or any(need.blockless for need in needs.values()):
         return False
     wanted = [need.threads for need in needs.values()]
     return wanted != wanted[::-1] and all(
@@ -177,48 +212,73 @@ def _is_transposed(needs: dict[int, _Need], grid: Dim3, block: Dim3) -> bool:
     )
 
 
-def _finding(call: Call, indexing: Indexing, needs: dict[int, _Need], faulty: list[int]) -> Finding:
+def _finding(
+    call: Call, device: Device, indexing: Indexing, needs: dict[int, _Need], faulty: list[int]
+) -> Finding:
     grid, block = call.grid, call.block
-    right = [
-        max(1, -(-needs[axis].threads // block[axis])) if axis in needs else grid[axis]
-        for axis in range(3)
-    ]
-    reach = {axis: need.reach(grid[axis], block[axis]) for axis, need in needs.items()}
-    total = math.prod(max(need.threads, 1) for need in needs.values())
-    reached = math.prod(min(max(need.threads, 1), reach[axis]) for axis, need in needs.items())
-    lost = f"{total - reached:,} of {total:,} elements get no thread"
     missing = [axis for axis in faulty if axis > 0 and grid[axis] == block[axis] == 1]
     axis = (missing or faulty)[0]
     need, name, width = needs[axis], AXES[axis], block[axis]
-    array = call.arguments[need.position].name
+    array, lost = call.arguments[need.position].name, _lost(call, indexing, needs, need.position)
+    right = _covering(call, indexing, needs)
+    cure = f"grid={dims(right.grid)}"
+    if right.block != block:
+        cure += f" with block={dims(right.block)}"
+    if right.grid[0] <= device.max_grid[0] and max(right.grid[1:]) > device.max_grid[1]:
+        cure += ", which is so long that it has to be fused"
+    if any(not each.guarded and each.threads % block[at] for at, each in needs.items()):
+        cure += ", and have the kernel test its index, since some threads will be spare"
     if need.blockless:
+        language = call.kernel.dialect.language
         message = (
-            f"The kernel never reads blockIdx.{name}, so it reaches only the first {width:,} along "
-            f"{name} of the {need.threads:,} in `{array}`: {lost}. Index with blockIdx.{name} * "
-            f"blockDim.{name} + threadIdx.{name}, and use grid={dims(right)}."
+            f"The kernel never reads blockIdx.{name}, so it "
+            f"reaches only the first {width:,} along {name} of the {need.threads:,} in `{array}`: "
+            f"{lost}. Index with {language.global_index.format(axis=name)}, and use {cure}."
         )
-        return Finding("missing-axis" if missing else "uncovered", "warning", message)
-    if missing:
+    elif missing:
         message = (
             f"The kernel indexes `{array}` along {name} up to {need.threads:,}, but neither the "
             f"grid nor the block has a {name} axis, so only index 0 of {name} is reached: {lost}. "
-            f"Give them as tuples, one entry to an axis: grid={dims(right)} suits this block."
+            f"Give them as tuples, one entry to an axis: this block needs {cure}."
         )
-        return Finding("missing-axis", "warning", message)
-    idle = [a for a in indexing.idle_axes if grid[a] * block[a] > 1]
-    cause, cure = "", f"Use grid={dims(right)}"
-    if idle:
-        cause = f"The kernel ignores the {AXES[idle[0]]} axis, so threads along it add nothing. "
-        right, narrow = ([1 if a in idle else size[a] for a in range(3)] for size in (right, block))
-        cure = f"Use grid={dims(right)} with block={dims(narrow)}"
-    elif _is_transposed(needs, grid, block):
-        cause = "A grid is (x, y), and this one has its axes the other way round. "
-    elif grid[axis] == need.threads // width:
-        cause = f"Round up: (n + {width - 1}) // {width}, not n // {width}. "
-    if not need.guarded and need.threads % width:
-        cure += ", and have the kernel test its index, since some threads will be spare"
-    message = (
-        f"The launch has {counted(reach[axis], 'thread')} along {name}, and the "
-        f"kernel needs {need.threads:,} for `{array}`: {lost}. {cause}{cure}."
-    )
-    return Finding("uncovered", "warning", message)
+    else:
+        message = (
+            f"The launch has {counted(grid[axis] * width, 'thread')} along {name}, and the kernel "
+            f"needs {need.threads:,} for `{array}`: {lost}. {_cause(call, indexing, needs, axis)}"
+            f"Use {cure}."
+        )
+    code: Code = "missing-axis" if missing else "uncovered"
+    return Finding(code, "warning", message, array, name, advised=right)
+
+
+def _cause(call: Call, indexing: Indexing, needs: dict[int, _Need], axis: int) -> str:
+    grid, block, width = call.grid, call.block, call.block[axis]
+    if idle := [each for each in indexing.idle_axes if grid[each] * block[each] > 1]:
+        return f"The kernel ignores the {AXES[idle[0]]} axis, so threads along it add nothing. "
+    if _is_transposed(needs, grid, block):
+        return "A grid is (x, y), and this one has its axes the other way round. "
+    if grid[axis] == needs[axis].threads // width:
+        return f"Round up: (n + {width - 1}) // {width}, not n // {width}. "
+    return ""
+
+
+def _lost(call: Call, indexing: Indexing, needs: dict[int, _Need], position: int) -> str:
+    """Count the elements that get no thread, where a thread may have several, such as a pixel's."""
+    total = reached = _elements_per_thread(call, indexing, needs, position)
+    for axis, need in needs.items():
+        total *= max(need.threads, 1)
+        reached *= min(max(need.threads, 1), need.reach(call.grid[axis], call.block[axis]))
+    return f"{total - reached:,} of {total:,} elements get no thread"
+
+
+def _elements_per_thread(
+    call: Call, indexing: Indexing, needs: dict[int, _Need], position: int
+) -> int:
+    accesses = (each for axis in needs for each in indexing.one_per_thread[axis])
+    access = next(each for each in accesses if each.position == position)
+    with suppress(*UNMEASURABLE):
+        axes = indexing.dimensions(access, call.args)
+        if needs.keys() <= set(axes):
+            lengths = zip(axes, call.args[position].shape, strict=True)
+            return math.prod(max(length, 1) for axis, length in lengths if axis not in needs)
+    return math.prod(access.share(axis) or 1 for axis in needs)

@@ -10,7 +10,7 @@ from typing import Any
 from gridmagic.checks import empty
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
-from gridmagic.model.dimensions import AXES, as_dim3, components
+from gridmagic.model.dimensions import AXES, Axis, as_dim3, components
 from gridmagic.model.finding import Finding, Severity
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.premises import notes_premises
@@ -27,18 +27,17 @@ def dimensions(call: Call, device: Device) -> Iterator[Finding]:
             if found.severity == "error":
                 return
     if 0 in call.block and not empty.why_no_work(call):
-        clamped = " CuPy alone would run it as 1." if call.kernel.clamps_to_one else ""
-        axis = AXES[call.block.index(0)]
-        yield _bad(f"block.{axis} is 0; a block needs at least 1 thread along each axis.{clamped}")
+        alone, axis = call.kernel.dialect.alone("dimension under 1"), AXES[call.block.index(0)]
+        message = f"block.{axis} is 0; a block needs at least 1 thread along each axis.{alone}"
+        yield _bad(message, axis)
 
 
 def _container(name: str, given: Any, kernel: Kernel) -> Finding | None:
     values = components(given)
     if not 1 <= len(values) <= 3:
-        dropped = kernel.clamps_to_one and len(values) > 3
         return _bad(
             f"{name} has {len(values)} dimensions; CUDA takes 1 to 3."
-            + (" CuPy alone would silently drop those past the third." if dropped else "")
+            + (kernel.dialect.alone("fourth dimension") if len(values) else "")
             + (" Multiply two of them into one axis." if len(values) else "")
         )
     if isinstance(given, tuple):
@@ -49,7 +48,8 @@ def _container(name: str, given: Any, kernel: Kernel) -> Finding | None:
             f"Write {dims(as_dim3(given))}, or tuple(map(int, ...))."
         )
     if isinstance(given, numbers.Integral) and not kernel.takes_bare_int:
-        return _bad(f"{name} is the bare number {given}; CuPy needs a tuple. Write ({given},).")
+        rule = f"{kernel.dialect.name} needs a tuple"
+        return _bad(f"{name} is the bare number {given}; {rule}. Write ({given},).")
     return None
 
 
@@ -62,25 +62,31 @@ def _values(name: str, given: Any, kernel: Kernel) -> Finding | None:
         if not isinstance(value, numbers.Real):
             if kernel.numpy_dimensions == "accepted" and hasattr(value, "__index__"):
                 continue
-            return _bad(f"{subject} {reprlib.repr(value)}; it must be an int. Write int(...).")
+            message = f"{subject} {reprlib.repr(value)}; it must be an int. Write int(...)."
+            return _bad(message, axis)
         if not isinstance(value, numbers.Integral):
             return _bad(
                 f"{subject} the {kind} {value}; it must be an int. `/` and np.ceil give floats: "
-                "write math.ceil(n / threads), or (n + threads - 1) // threads."
+                "write math.ceil(n / threads), or (n + threads - 1) // threads.",
+                axis,
             )
         if value < 0:
-            clamped = " CuPy alone would run it as 1." if kernel.clamps_to_one else ""
+            alone = kernel.dialect.alone("dimension under 1")
             return _bad(
-                f"{subject} {int(value):,}; a dimension cannot be negative.{clamped} "
-                "Look for a subtraction, or an overflow, in the size."
+                f"{subject} {int(value):,}; a dimension cannot be negative.{alone} "
+                "Look for a subtraction, or an overflow, in the size.",
+                axis,
             )
         if not isinstance(value, int) and kernel.numpy_dimensions != "accepted":
-            message = f"{subject} np.{kind}({value}); on a GPU, numba-cuda takes only Python ints."
+            message = (
+                f"{subject} np.{kind}({value}); on a GPU, {kernel.dialect.name} takes only Python "
+                "ints. Write int(...) around it."
+            )
             if kernel.numpy_dimensions == "rejected":
-                return _bad(f"{message} Write int(...) around it.")
-            warning = warning or _bad(f"{message} Write int(...) around it.", "warning")
+                return _bad(message, axis)
+            warning = warning or _bad(message, axis, "warning")
     return warning
 
 
-def _bad(message: str, severity: Severity = "error") -> Finding:
-    return Finding("bad-dimension", severity, message)
+def _bad(message: str, axis: Axis | None = None, severity: Severity = "error") -> Finding:
+    return Finding("bad-dimension", severity, message, axis=axis)

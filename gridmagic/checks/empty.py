@@ -29,8 +29,9 @@ def judge(call: Call, policy: Empty) -> Emptiness | None:
     name, sizes = ("grid", call.grid) if 0 in call.grid else ("block", call.block)
 
     def emptiness(severity: Severity, rest: str, *, left_to_library: bool = False) -> Emptiness:
-        message = f"{name}.{AXES[sizes.index(0)]} is 0{rest}"
-        return Emptiness(Finding("empty-grid", severity, message), left_to_library)
+        axis = AXES[sizes.index(0)]
+        finding = Finding("empty-grid", severity, f"{name}.{axis} is 0{rest}", axis=axis)
+        return Emptiness(finding, left_to_library)
 
     refuse = policy == "error"
     forbidden = "Empty launches are set to be errors: launch only if there is work."
@@ -39,9 +40,11 @@ def judge(call: Call, policy: Empty) -> Emptiness | None:
             return emptiness("error", f": {reason}. {forbidden}")
         return emptiness("note", f": {reason}, so there is nothing to do. Skipped.")
 
-    if call.kernel.clamps_to_one and _in_installed_package(call):
-        rest = ". CuPy runs that as 1, and the package that launches it may rely on that."
-        return emptiness("note", f"{rest} Left to CuPy.", left_to_library=True)
+    alone = call.kernel.dialect.alone("dimension under 1")
+    if alone and _in_installed_package(call):
+        rest = f".{alone} The package that launches it may rely on that."
+        left = f"Left to {call.kernel.dialect.name}."
+        return emptiness("note", f"{rest} {left}", left_to_library=True)
 
     if isinstance(cause := _cause(call), RoundedDown):
         return emptiness(
@@ -50,12 +53,11 @@ def judge(call: Call, policy: Empty) -> Emptiness | None:
             f"that work would get no block. Round up: `{cause.ceiling}`.",
         )
 
-    clamped = " CuPy alone would have run it as 1." if call.kernel.clamps_to_one else ""
     if refuse:
-        return emptiness("error", f".{clamped} {forbidden}")
+        return emptiness("error", f".{alone} {forbidden}")
     return emptiness(
         "warning",
-        f", though no array is empty, so there seems to be work. Skipped.{clamped} "
+        f", though no array is empty, so there seems to be work. Skipped.{alone} "
         "Check how the grid is computed.",
     )
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from gridmagic.model.access import Access, Narrowing
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.finding import Finding
-from gridmagic.model.indexing import Access, Narrowing
 from gridmagic.model.polynomial import UNMEASURABLE, Polynomial, Symbol, thread
 from gridmagic.model.premises import notes_premises
 
@@ -118,16 +118,10 @@ def _reached(
 
 def _finding(call: Call, narrowing: Narrowing, access: Access, reached: int) -> Finding:
     kind, power = ("int", 31) if narrowing.signed else ("unsigned int", 32)
-    cure = (
-        "Compute it in 64 bits from the first factor on, as in "
-        "(long long)row * columns, or (long long)blockIdx.x * blockDim.x + threadIdx.x."
-        if call.kernel.passes_raw_bytes
-        else "Leave the index as the int64 that Numba computes."
-    )
+    array = call.arguments[access.position].name
     subject = "A size that bounds or enters the" if narrowing.value.is_given else "The"
     message = (
-        f"{subject} index into `{call.arguments[access.position].name}` reaches "
-        f"{reached:,}, but is computed as a 32-bit {kind}: it passes 2^{power} and wraps round. "
-        f"{cure}"
+        f"{subject} index into `{array}` reaches {reached:,}, but is computed as a 32-bit {kind}: "
+        f"it passes 2^{power} and wraps round. {call.kernel.dialect.language.widening}"
     )
-    return Finding("index-overflow", "warning", message)
+    return Finding("index-overflow", "warning", message, array)

@@ -10,7 +10,9 @@ import numpy as np
 
 from gridmagic.checks import raw_layout, raw_numbers
 from gridmagic.checks.raw_numbers import mistyped
+from gridmagic.checks.written import argument_expression
 from gridmagic.model.call import Call
+from gridmagic.model.dialect import Dialect
 from gridmagic.model.finding import Finding
 from gridmagic.model.signature import Parameter
 
@@ -23,14 +25,14 @@ def judge(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
     value, kind = call.args[position], parameter.type
     if not parameter.used or (kind and not kind.pointers and not kind.dtype):
         return  # A struct can be made of anything.
-    subject = _subject(position, parameter)
+    subject, dialect = _subject(position, parameter), call.kernel.dialect
     if isinstance(value, _NUMBERS):
         raw_numbers.rely_on(call, position, parameter)
-        yield from raw_numbers.judge(subject, parameter, value)
+        yield from raw_numbers.judge(subject, parameter, value, dialect)
         return
     if type(value) in (list, tuple):
         call.premises.same(call.args, position, type)
-        yield _unsupported(subject, parameter, value)
+        yield _unsupported(subject, parameter, value, dialect)
         return
     on_host = isinstance(value, np.ndarray)
     on_device = hasattr(type(value), "__cuda_array_interface__") and _is_own(call, value)
@@ -46,14 +48,15 @@ def judge(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
             yield from raw_layout.judge(call, position, subject)
     elif on_device or (on_host and value.size != 1):
         call.premises.same(call.args, position, attrgetter("shape"))
-        yield from _misplaced_array(subject, parameter, value, as_host=on_host and not stands_in)
-    elif on_host:  # CuPy passes an array of one element by value.
+        as_host = on_host and not stands_in
+        yield from _misplaced_array(subject, parameter, value, dialect, as_host=as_host)
+    elif on_host:  # A host array of one element is passed by value.
         call.premises.same(call.args, position, lambda a: a.size == 1 and (a.dtype, a.tobytes()))
         if isinstance(number := value.flat[0], _NUMBERS):
             if kind and kind.pointers and not raw_numbers.is_address(number):
-                yield _on_host(subject)
+                yield _on_host(subject, dialect)
             else:
-                yield from raw_numbers.judge(subject, parameter, number)
+                yield from raw_numbers.judge(subject, parameter, number, dialect)
 
 
 def judge_elements(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
@@ -99,25 +102,30 @@ def _element_type(
     call.premises.same(call.args, position, lambda array: array.size == 0)
     if call.args[position].size == 0:
         return  # A placeholder: there is nothing to misread.
+    cast = call.kernel.dialect.cast.format(array=argument_expression(call, position), dtype=wanted)
     yield mistyped(
         f"{subject}, but the array is {given}: the kernel would read its bytes as {wanted}. "
-        f"Create it with dtype=np.{wanted}, or convert it with .astype(np.{wanted}).",
+        f"Create it as {wanted}, or pass {cast}.",
         "warning",
     )
 
 
 def _misplaced_array(
-    subject: str, parameter: Parameter, array: Any, *, as_host: bool
+    subject: str, parameter: Parameter, array: Any, dialect: Dialect, *, as_host: bool
 ) -> Iterator[Finding]:
     kind = parameter.type
     wanted = np.dtype(kind.dtype) if kind and kind.dtype and not kind.pointers else None
     if as_host and wanted is None:
-        yield _on_host(subject)
+        yield _on_host(subject, dialect)
         return
     # A 64-bit integer can hold an address, but one of no dimensions is the result of a reduction.
     fits = (parameter.size or 8) >= 8 and not as_host and (wanted is None or wanted.kind in "iu")
     if not fits or (wanted is not None and not array.shape):
-        cast = f"np.{wanted}(value.item())" if wanted is not None else "a NumPy scalar"
+        cast = (
+            dialect.scalar.format(dtype=wanted, value="value.item()")
+            if wanted is not None
+            else "a scalar"
+        )
         yield mistyped(
             f"{subject}, but the argument is an array of shape {array.shape}, which is passed as "
             + (f"an address. Write {cast}." if array.size == 1 else "an address. Check the order."),
@@ -125,15 +133,15 @@ def _misplaced_array(
         )
 
 
-def _unsupported(subject: str, parameter: Parameter, value: Any) -> Finding:
+def _unsupported(subject: str, parameter: Parameter, value: Any, dialect: Dialect) -> Finding:
     is_number = parameter.type and not parameter.type.pointers
-    cure = "Pass one number." if is_number else "Pass cp.asarray(...)."
+    cure = "one number" if is_number else dialect.on_device.format(array="...")
     return mistyped(
-        f"{subject}, but the argument is a {type(value).__name__}, which CuPy cannot pass. {cure}"
+        f"{subject}, but the argument is a {type(value).__name__}, which {dialect.name} cannot "
+        f"pass. Pass {cure}."
     )
 
 
-def _on_host(subject: str) -> Finding:
-    return mistyped(
-        f"{subject}, but the argument is a NumPy array in host memory. Pass cp.asarray(...)."
-    )
+def _on_host(subject: str, dialect: Dialect) -> Finding:
+    cure = dialect.on_device.format(array="...")
+    return mistyped(f"{subject}, but the argument is a NumPy array in host memory. Pass {cure}.")

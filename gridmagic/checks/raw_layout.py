@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from gridmagic.checks.written import argument_expression
 from gridmagic.model.call import Call
 from gridmagic.model.finding import Finding
-from gridmagic.model.polynomial import UNMEASURABLE
+from gridmagic.model.polynomial import UNMEASURABLE, Polynomial
 
 _STRIDE_NAME = re.compile(r"stride|pitch|^ld_?[a-z]?$|^inc[a-z]$", re.IGNORECASE)
 
@@ -21,7 +24,7 @@ def judge(call: Call, position: int, subject: str) -> Iterator[Finding]:
     array = call.args[position]
     call.premises.same(call.args, position, _geometry)
     facts = f"shape {array.shape}, strides {array.strides}"
-    if _is_told_strides(call, array):
+    if _is_told_strides(call, position):
         return
     if _owns_fortran_order(array):  # That may well be meant, so the kernel has to show it is not.
         if not (evidence := _expects_c_order(call, position)):
@@ -31,9 +34,10 @@ def judge(call: Call, position: int, subject: str) -> Iterator[Finding]:
         steps = [step for step, size in zip(array.strides, array.shape, strict=True) if size > 1]
         view = "broadcast" if 0 in steps else "transposed" if array.flags.f_contiguous else "sliced"
         problem = f"is a {view} view ({facts})"
+    copy = call.kernel.dialect.contiguous.format(array=argument_expression(call, position))
     message = (
         f"{subject}, but the array {problem}. The kernel gets only its address, so the strides "
-        "are ignored. Pass cp.ascontiguousarray(...), and copy it back if the kernel writes to it."
+        f"are ignored. Pass {copy}, and copy it back if the kernel writes to it."
     )
     yield Finding("argument-layout", "warning", message)
 
@@ -81,16 +85,41 @@ def _owns_fortran_order(array: Any) -> bool:
     return bool(made_so and array.flags.f_contiguous)
 
 
-def _is_told_strides(call: Call, array: Any) -> bool:
-    """Whether another argument seems to tell the kernel how to step through this view."""
+def _is_told_strides(call: Call, position: int) -> bool:
+    """Whether the kernel steps through a view by its strides, or the arguments seem to give one."""
     if any(_STRIDE_NAME.search(name) for name in call.kernel.parameter_names()):
         return True
-    steps = {step for stride in array.strides for step in (stride, stride // array.itemsize)}
-    steps -= {0, 1, array.size, array.itemsize, *array.shape}
+    array = call.args[position]
+    in_c_order = {math.prod(array.shape[dimension + 1 :]) for dimension in range(array.ndim)}
+    odd = {stride // array.itemsize for stride in array.strides} - {0, *in_c_order}
+    # An argument that equals a length is more likely to be that length.
+    telling = (odd | set(array.strides)) - {0, 1, array.size, array.itemsize, *array.shape}
+    factors = _factors(call, position)
 
-    def tells(value: Any) -> bool:
-        return isinstance(value, int | np.integer) and value in steps
+    def tells(args: Sequence[Any]) -> bool:
+        numbers = [int(value) for value in args if isinstance(value, int | np.integer)]
+        if factors:
+            with suppress(*UNMEASURABLE):
+                if not odd.isdisjoint(factor.measure(args) for factor in factors):
+                    return True
+        else:  # The source does not show how it steps, so it may be by rows times columns.
+            numbers += map(math.prod, itertools.combinations(list(numbers), 2))
+        return not telling.isdisjoint(numbers)
 
-    for position in range(len(call.args)):
-        call.premises.same(call.args, position, tells)
-    return any(map(tells, call.args))
+    told = tells(call.args)
+    call.premises.relations.append(lambda _, args: tells(args) == told)
+    return told
+
+
+def _factors(call: Call, position: int) -> set[Polynomial]:
+    """Return what the kernel multiplies anything by in its indices into an array."""
+    indexing = call.kernel.indexing(call.block)
+    if position in indexing.escaped:
+        return set()
+    return {
+        Polynomial(((tuple(symbol for symbol in term if symbol.is_given), factor),))
+        for access in indexing.accesses
+        if access.position == position
+        for term, factor in access.indices[0].terms
+        if not all(symbol.is_given for symbol in term)
+    }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gridmagic.model.call import Call
+from gridmagic.model.dialect import Dialect
 from gridmagic.model.finding import Finding, Severity
 from gridmagic.model.signature import Parameter
 
@@ -16,11 +17,11 @@ _ADDRESSES = 2**32, 2**64 - 1
 """No array lies below this range, and few sizes lie in it."""
 
 
-def judge(subject: str, parameter: Parameter, value: Any) -> Iterator[Finding]:
+def judge(subject: str, parameter: Parameter, value: Any, dialect: Dialect) -> Iterator[Finding]:
     """Find a number that the kernel would receive as another. ``subject`` names the parameter."""
     sent, kind = np.asarray(value), parameter.type
     if sent.dtype.kind not in "biufc":
-        return  # No integer type holds it, as CuPy will say.
+        return  # No integer type holds it, as the library will say.
     origin = (
         f"np.{sent.dtype}" if isinstance(value, np.generic) else f"Python {type(value).__name__}"
     )
@@ -33,11 +34,12 @@ def judge(subject: str, parameter: Parameter, value: Any) -> Iterator[Finding]:
         wanted = np.dtype(kind.dtype)
         received = np.frombuffer(sent.tobytes().ljust(wanted.itemsize, b"\0"), wanted, count=1)[0]
         if not _is_meant(sent, received):
-            yield _misread(facts, sent, received)
+            yield _misread(facts, sent, received, dialect)
     elif parameter.size and sent.itemsize > parameter.size and not _survives(sent, parameter.size):
+        examples = (dialect.scalar.format(dtype=name, value="...") for name in ("float32", "int32"))
         yield mistyped(
             f"{facts}, which has {sent.itemsize}: the kernel would get only a part of it. "
-            "Pass a NumPy scalar of the parameter's type, such as np.float32(...) or np.int32(...)."
+            f"Pass a scalar of the parameter's type, such as {' or '.join(examples)}."
         )
 
 
@@ -100,18 +102,23 @@ def _survives(sent: Any, size: int) -> bool:
     return not any(sent.tobytes()[size:])
 
 
-def _misread(facts: str, sent: Any, received: Any) -> Finding:
+def _misread(facts: str, sent: Any, received: Any, dialect: Dialect) -> Finding:
     wanted, value = received.dtype, sent.item()
     outcome = f"{facts}: the kernel would receive {received!s}."
     bounded = wanted.kind in "iu" and sent.dtype.kind in "iuf" and np.isfinite(sent)
     if not bounded or _range(wanted)[0] <= value <= _range(wanted)[1]:
-        return mistyped(f"{outcome} Write np.{wanted}(...).")
+        return mistyped(f"{outcome} Write {dialect.scalar.format(dtype=wanted, value='...')}.")
     # All ones for a mask, or a seed with its top bit set, may well be meant as a bit pattern.
     only_sign_differs = sent.itemsize == wanted.itemsize or (wanted.kind == "u" and value < 0)
     if only_sign_differs and sent.dtype.kind != "f" and _survives(sent, wanted.itemsize):
-        cure = f"If those bits are meant, write np.{wanted}({received})."
+        cure = (
+            f"If those bits are meant, write {dialect.scalar.format(dtype=wanted, value=received)}."
+        )
         return mistyped(f"{outcome} {cure}", "warning")
-    cure = "It does not fit: declare the parameter as long long, and pass np.int64(...)."
+    wide = dialect.scalar.format(dtype="int64", value="...")
+    cure = (
+        f"It does not fit: declare the parameter as {dialect.language.wide_type}, and pass {wide}."
+    )
     return mistyped(f"{outcome} {cure}")
 
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from gridmagic.checks.block import smaller_block
+from gridmagic.checks.block import with_advice
+from gridmagic.checks.written import kernel_expression
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.finding import Finding, Severity
 from gridmagic.model.launch import Resources
+from gridmagic.model.occupancy import occupancy
 from gridmagic.model.premises import notes_premises
 from gridmagic.model.wording import counted, gpu
 
@@ -43,14 +45,15 @@ def shared_memory(call: Call, device: Device) -> Iterator[Finding]:
         limit = f"the static part may have {usual:,}. Use smaller arrays."
     elif total > device.shared_per_block_optin:
         limit = _beyond_opt_in(device)
-    elif opt_in := call.kernel.shared_memory_opt_in:
+    elif opt_in := call.kernel.dialect.opt_in:
         limit = (
             f"this kernel's limit is {static + allowed:,}. By opting in, a kernel may have "
             f"{device.shared_per_block_optin:,} on {gpu(device)}: "
-            f"set {opt_in.format(dynamic)} before the launch."
+            f"set {opt_in.format(kernel=kernel_expression(call), size=dynamic)} before the launch."
         )
     else:
-        limit = f"the limit is {static + allowed:,}, and Numba cannot opt in to more. Use less."
+        library = call.kernel.dialect.name
+        limit = f"the limit is {static + allowed:,}, and {library} cannot opt in to more. Use less."
     # The compiler may drop an array that the source declares.
     compiled = needs.registers is not None or needs.max_dynamic_shared is not None
     yield Finding(
@@ -81,9 +84,9 @@ def threads_per_block(call: Call, device: Device) -> Iterator[Finding]:
         cause, severity = f"as compiled here it {uses}, so {gpu(device)} has room for", "warning"
     message = (
         f"The block has {threads:,} threads, too many for this kernel: {cause} "
-        f"{needs.max_threads:,}. {smaller_block(call, device, needs.max_threads)}"
+        f"{needs.max_threads:,}."
     )
-    yield Finding("kernel-resources", severity, message)
+    yield from with_advice(Finding("kernel-resources", severity, message), call, device)
 
 
 @notes_premises
@@ -102,15 +105,14 @@ def cooperative_grid(call: Call, device: Device) -> Iterator[Finding]:
     if not likely:
         return  # Not even one block fits, and another check says why.
     at_most = "at most " if needs.blocks_per_multiprocessor is None else ""
-    shrinks = call.kernel.clamps_to_one and blocks == call.grid[0]
+    alone = call.kernel.dialect.alone("cooperative grid too long") if blocks == call.grid[0] else ""
     yield Finding(
         "cooperative-limit",
         "error" if blocks > sure * device.multiprocessors else "warning",
         f"A grid-wide sync needs all {counted(blocks, 'block')} to run at once; {gpu(device)} fits "
         f"{at_most}{likely * device.multiprocessors:,} of these ({likely} on each of "
-        f"{device.multiprocessors} multiprocessors). "
-        + ("CuPy alone would shrink the grid to that. " if shrinks else "")
-        + "Launch no more than fit, and cover the rest with a grid-stride loop.",
+        f"{device.multiprocessors} multiprocessors).{alone} "
+        "Launch no more than fit, and cover the rest with a grid-stride loop.",
     )
 
 
@@ -118,18 +120,9 @@ def _resident_blocks(call: Call, needs: Resources, device: Device) -> tuple[int,
     """Return the most blocks that a multiprocessor can hold: for certain, and in all likelihood."""
     if needs.blocks_per_multiprocessor is not None:
         return needs.blocks_per_multiprocessor, needs.blocks_per_multiprocessor
-    warps = -(-math.prod(call.block) // device.warp_size)
-    shared = call.shared_mem + device.shared_reserved_per_block
-    sure = min(
-        device.blocks_per_multiprocessor,
-        device.threads_per_multiprocessor // (warps * device.warp_size),
-        device.shared_per_multiprocessor // max(shared, 1),
-    )
-    return sure, min(
-        sure,
-        device.shared_per_multiprocessor // max(shared + (needs.static_shared or 0), 1),
-        device.warps_that_fit(needs.registers or 1) // warps,
-    )
+    threads = math.prod(call.block)
+    sure, likely = (occupancy(device, threads, call.shared_mem, known) for known in (None, needs))
+    return sure.blocks, likely.blocks
 
 
 def _beyond_opt_in(device: Device) -> str:

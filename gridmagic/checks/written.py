@@ -24,7 +24,7 @@ def launching_call(call: Call) -> ast.Call | None:
 def read_launch(call: Call) -> LaunchSyntax | None:
     """Return the parts of that expression, each as it stands there."""
     node = launching_call(call)
-    return node and call.kernel.dialect.read_launch(node, followed)
+    return call.kernel.dialect.read_launch(node, followed) if node else None
 
 
 def along(sizes: ast.expr | None, axis: int) -> ast.expr | None:
@@ -36,6 +36,14 @@ def along(sizes: ast.expr | None, axis: int) -> ast.expr | None:
         known = unstarred(written.elts)
         return known[axis] if axis < len(known) else None
     return sizes
+
+
+def argument_expression(call: Call, position: int) -> str:
+    """Return an argument as the launch has it, fit to have a method called on it."""
+    written = read_launch(call)
+    if not written or not written.arguments or position >= len(written.arguments):
+        return call.arguments[position].name
+    return ast.unparse(ast.Attribute(written.arguments[position], "_")).removesuffix("._")
 
 
 def kernel_expression(call: Call) -> str:

@@ -13,7 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from tree_sitter import Node
 
-from gridmagic.indexing.syntax import MAX_INLINED, UnreadableError, call, inlined
+from gridmagic.indexing.syntax import (
+    COOPERATION,
+    MAX_INLINED,
+    UNSEEN,
+    UnreadableError,
+    call,
+    inlined,
+    shared,
+)
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.names import Names
 from gridmagic.languages.cuda.source import Function, text
@@ -44,6 +52,7 @@ _INERT = {
     "alias_declaration",
 }
 _INTEGER = re.compile(r"(-?(?:0[xX][\da-fA-F]+|0|[1-9]\d*))([uUlL]*)")
+_COOPERATIVE = re.compile(r"^__(sync|shfl|ballot|any|all|match|reduce|activemask|threadfence)")
 _SOMETHING = call("<unknown>")
 
 
@@ -143,7 +152,13 @@ class _CudaTranslator:
             declarator.type == "reference_declarator" and initial and initial.type == "identifier"
         ):
             raise UnreadableError(f"{name} stands for another variable")
-        if declarator.type == "identifier":
+        if declarator.type == "reference_declarator" and isinstance(value, ast.Subscript):
+            value = ast.NamedExpr(value, call("<offset>", value))  # type: ignore[arg-type]
+        if array := self.names.dynamic_shared(declaration, declarator):
+            value, conversion = shared(name, array.itemsize), None
+        elif "__shared__" in text(declaration).split():
+            value = call(COOPERATION)
+        elif declarator.type == "identifier":
             conversion = None if spelling == "auto" else _conversion(self.names.type_of(spelling))
         self.scope[name] = _Variable(f"{name}#{next(self._numbers)}", conversion)
         return ast.Expr(self._store(name, value))
@@ -213,6 +228,8 @@ class _CudaTranslator:
                 raise UnreadableError(node.type)
             case "sizeof_expression", _:
                 return _SOMETHING
+            case "gnu_asm_expression", _:
+                return call(UNSEEN, *map(self._expression, parts))
         return call("<unknown>", *map(self._expression, parts))
 
     def _binary(self, left: Node, sign: str, right: ast.expr) -> ast.expr:
@@ -228,26 +245,36 @@ class _CudaTranslator:
 
     def _call(self, callee: str, arguments: list[Node]) -> ast.expr:
         values = [self._expression(argument) for argument in arguments]
+        if _COOPERATIVE.match(callee):
+            return call(COOPERATION, *values)
+        if callee.startswith("atomic") and values and (element := _element(values[0])):
+            values.append(ast.NamedExpr(element, _SOMETHING))  # type: ignore[arg-type]
         if callee.isidentifier() and (helper := self.names.helper(callee)):
             names = [parameter.name or "" for parameter in helper[0].parameters]
             if "&" in text(helper[0].parameter_list):  # It may change the variables that it gets.
                 changed = call("<unknown>", *values)
                 passed = zip(helper[0].parameters, map(text, arguments), strict=False)
                 outputs = [name for each, name in passed if name in self.scope and _is_output(each)]
-                return call("<unknown>", changed, *(self._store(name, changed) for name in outputs))
+                return call(UNSEEN, changed, *(self._store(name, changed) for name in outputs))
             if len(names) == len(values) and next(self._followed) < MAX_INLINED:
                 with suppress(UnreadableError):
                     return inlined(names, _CudaTranslator(*helper, self._followed).body(), *values)
         spelling = re.sub(r"^static_cast\s*<(.*)>$", r"\1", callee, flags=re.DOTALL)
         kind = self.names.type_of(spelling) if len(values) == 1 else None
-        return call(_conversion(kind), *values, *self._hidden_in(callee))
+        name = UNSEEN if kind is None and self.names.may_be_users(callee) else _conversion(kind)
+        return call(name, *values, *self._hidden_in(callee))
 
     def _name(self, node: Node) -> ast.expr:
         if variable := self.scope.get(name := text(node)):
             return ast.Name(variable.name)
-        if name == "gridDim":  # Whatever is done with it may be a stride.
-            return call("<unknown>", *(ast.Name(f"gridDim.{axis}") for axis in "xyz"))
-        return self._expanded(node) or call("<unknown>", *self._hidden_in(name))
+        if name in _BUILT_INS:  # Any of its three parts may be used.
+            return call("<unknown>", *(ast.Name(f"{name}.{axis}") for axis in "xyz"))
+        if array := self.names.shared_in_file(name):
+            return shared(name, array.itemsize)
+        hides = self.names.may_hide_names(name)
+        return self._expanded(node) or call(
+            UNSEEN if hides else "<unknown>", *self._hidden_in(name)
+        )
 
     def _hidden_in(self, macro: str) -> list[ast.expr]:
         """Return the variables that a macro which is not understood may use."""
@@ -282,9 +309,11 @@ def _result_type(function: Function) -> str:
 
 
 def _element(pointer: ast.expr) -> ast.expr | None:
-    """Return the ``a[i]`` that ``a + i`` points to."""
+    """Return the ``a[i]`` that ``a + i`` or ``&a[i]`` points to."""
     match pointer:
-        case ast.Call(ast.Name("<offset>"), [element]):
+        case ast.NamedExpr(_, address):
+            return _element(address)
+        case ast.Call(ast.Name("<offset>"), [ast.Subscript() as element]):
             return element
     return None
 

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import ast
 import itertools
+import math
 import numbers
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from gridmagic.indexing.syntax import MAX_INLINED, call, inlined
+import numpy as np
+
+from gridmagic.indexing.syntax import COOPERATION, MAX_INLINED, UNSEEN, call, inlined, shared
 from gridmagic.languages.python import source as python_source
+from gridmagic.model.dialect import bound
 from gridmagic.model.dimensions import AXES
 
 _VARIABLES = {
@@ -18,11 +23,37 @@ _VARIABLES = {
 _CONVERSIONS = {"int": "<int64>", "int64": "<int64>", "uint64": "<int64>", "intp": "<int64>"} | {
     name: f"<{name}>" for name in ("int32", "uint32")
 }
+_COOPERATIVE = re.compile(r"shared|sync|shfl|lane|mask|fence|cg|grid|Idx|Dim")
+"""Finds the names in ``numba.cuda`` whose meaning depends on how threads are grouped."""
+_LIBRARIES = ("builtins", "math", "cmath", "_operator", "numpy", "numba")
+"""The packages whose other functions mean the same in any thread."""
 
 
 def translate(source: python_source.Source) -> list[ast.stmt]:
     """Return a kernel's body with CUDA's names spelt out and its constants filled in."""
     return _Translator(source, itertools.count()).body()
+
+
+def shared_array(source: python_source.Source, node: ast.AST) -> tuple[int, int] | None:
+    """Return the elements and the itemsize that ``cuda.shared.array(...)`` declares.
+
+    ``None`` for any other node, for records, and for a size that the kernel works out.
+    """
+
+    def constant(node: ast.expr) -> Any:
+        if isinstance(node, ast.Tuple):
+            return tuple(map(constant, node.elts))
+        return node.value if isinstance(node, ast.Constant) else source.resolve(node)
+
+    if not isinstance(node, ast.Call) or source.cuda_name(node.func) != "shared.array":
+        return None
+    given = bound(node, "shape", "dtype")
+    try:
+        shape, dtype = constant(given["shape"]), constant(given["dtype"])
+        itemsize = np.dtype(dtype if isinstance(dtype, type | np.dtype) else str(dtype)).itemsize
+        return int(math.prod(shape if isinstance(shape, tuple) else (shape,))), itemsize
+    except (TypeError, ValueError, KeyError):
+        return None
 
 
 class _Translator(ast.NodeTransformer):
@@ -40,6 +71,14 @@ class _Translator(ast.NodeTransformer):
                     return ast.Constant(int(value))
                 if (name := self.source.cuda_name(node)) in _VARIABLES:
                     return _variable(name)
+                if name and _COOPERATIVE.search(name):
+                    return call(COOPERATION)
+                if name is None and callable(value) and _package(value) not in _LIBRARIES:
+                    return call(UNSEEN)
+            case ast.Assign([ast.Name(variable)], declaration):
+                match shared_array(self.source, declaration):
+                    case (0, itemsize):
+                        return ast.Assign(node.targets, shared(variable, itemsize))
             case ast.Call(keywords=[]):
                 return self._call(node)
             case ast.Subscript(ast.Subscript(owner, first), second, context) if not isinstance(
@@ -65,12 +104,13 @@ class _Translator(ast.NodeTransformer):
             return call(callee.__name__, *arguments)
         if hasattr(callee, "py_func") and (followed := self._follow(callee, arguments)):
             return followed
-        return call("<function>", self.visit(node.func), *arguments)
+        is_local = callee is python_source.UNKNOWN and isinstance(node.func, ast.Name)
+        return call(UNSEEN if is_local else "<function>", self.visit(node.func), *arguments)
 
     def _follow(self, callee: Any, arguments: list[ast.expr]) -> ast.expr | None:
         """Return the call of a device function with its body, unless that is not to be had."""
         # Numba's own, such as its random number generators, take long to read and tell nothing.
-        is_numbas = (callee.py_func.__module__ or "").startswith("numba.")
+        is_numbas = _package(callee.py_func) == "numba"
         if is_numbas or next(self._followed) >= MAX_INLINED:
             return None
         try:
@@ -83,6 +123,12 @@ class _Translator(ast.NodeTransformer):
         return inlined(names, _Translator(source, self._followed).body(), *arguments)
 
 
+def _package(function: Any) -> str:
+    function = getattr(function, "py_func", function)
+    module = getattr(function, "__module__", type(function).__module__)
+    return str(module).partition(".")[0]
+
+
 def _variable(name: str) -> ast.expr:
     return call("<int64>", ast.Name(name))
 
@@ -90,7 +136,7 @@ def _variable(name: str) -> ast.expr:
 def _overall(function: str, axis: str) -> ast.expr:
     """Spell out one axis of ``cuda.grid`` or ``cuda.gridsize``."""
     if function == "gridsize":
-        return _variable(f"gridDim.{axis}")
+        return ast.BinOp(_variable(f"gridDim.{axis}"), ast.Mult(), _variable(f"blockDim.{axis}"))
     first = ast.BinOp(_variable(f"blockIdx.{axis}"), ast.Mult(), _variable(f"blockDim.{axis}"))
     return ast.BinOp(first, ast.Add(), _variable(f"threadIdx.{axis}"))
 

@@ -7,13 +7,21 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
-from gridmagic.indexing.syntax import Inlined, UnreadableError
+from gridmagic.indexing.syntax import (
+    COOPERATION,
+    SHARED,
+    UNSEEN,
+    Inlined,
+    UnreadableError,
+    unreadable,
+)
 from gridmagic.indexing.values import INT32, RANKS, UINT32, WIDE, Value
 from gridmagic.model import polynomial
+from gridmagic.model.access import Access, Narrowing
 from gridmagic.model.dimensions import AXES, Dim3
-from gridmagic.model.indexing import Access, Indexing, Narrowing
+from gridmagic.model.indexing import Indexing, SharedArray
 from gridmagic.model.polynomial import ONE, Polynomial, Symbol
 
 _OPPOSITE: dict[type, type] = {
@@ -25,7 +33,12 @@ _OPPOSITE: dict[type, type] = {
     ast.NotEq: ast.Eq,
 }
 
+_SHAPE: tuple[Literal["block", "width", "count"], ...] = ("block", "width", "count")
+
 Conditions = tuple[Polynomial, ...]
+
+_UNDECIDED: Conditions = (Polynomial.of(Symbol("unknown", -1)),)
+"""A condition that may fail, but bounds no thread's index."""
 
 
 class Body:
@@ -33,7 +46,7 @@ class Body:
 
     def __init__(
         self,
-        translate: Callable[[], list[ast.stmt]] = list,
+        translate: Callable[[], list[ast.stmt]] = unreadable,
         parameters: Sequence[str] = (),
         flat: bool = False,
     ) -> None:
@@ -41,6 +54,7 @@ class Body:
         self._parameters = parameters
         self._flat = flat
         self.indexing = lru_cache(maxsize=64)(self._read)
+        self._shape_free_axes = cache(self._find_shape_free_axes)
 
     def _read(self, block: Dim3) -> Indexing:
         try:
@@ -54,23 +68,50 @@ class Body:
             tuple(dict.fromkeys(reader.accesses)),
             strided_axes=reader.axes_read("gridDim"),
             blockless_axes=blockless,
-            threadless_axes=reader.axes_read("blockIdx") - reader.axes_read("threadIdx"),
             tiled_axes=frozenset(reader.tiled_axes),
             escaped=frozenset(reader.escaped),
             flat=self._flat,
+            cooperates=not reader.names.isdisjoint((COOPERATION, SHARED)),
+            has_unseen_code=UNSEEN in reader.names,
+            shared_arrays=tuple(reader.shared) if reader.uses("shared") else (),
+            shared_accesses=tuple(reader.shared_accesses),
+            shape_free_axes=self._shape_free_axes,
         )
 
-    def _run(self, block: Dim3, blockless: frozenset[int]) -> _Reader:
+    def _find_shape_free_axes(self) -> frozenset[int]:
+        """Read the kernel with its block left open, and see where the block cancels out."""
+        reader = self._run(None, frozenset())
+        if not reader.names.isdisjoint((COOPERATION, SHARED, UNSEEN)):
+            return frozenset()
+        terms = {monomial for value in reader.used for monomial, _ in value.terms}
+
+        def is_free(axis: int) -> bool:
+            outer, width, count = (Symbol(k, axis, axes=(axis,)) for k in _SHAPE)
+            # gridDim * blockDim is the number of threads, however they are grouped.
+            return all(
+                outer not in term and term.count(width) == term.count(count) for term in terms
+            )
+
+        return frozenset(filter(is_free, range(3)))
+
+    def _run(self, block: Dim3 | None, blockless: frozenset[int]) -> _Reader:
         reader = _Reader(self._parameters, block, blockless)
         reader.run(self._translate())
         return reader
 
 
 class _Reader:
-    def __init__(self, parameters: Sequence[str], block: Dim3, blockless: frozenset[int]) -> None:
+    def __init__(
+        self, parameters: Sequence[str], block: Dim3 | None, blockless: frozenset[int]
+    ) -> None:
         self.accesses: list[Access] = []
         self.names: set[str] = set()
         """All that were read, CUDA's among them."""
+        self.used: set[Polynomial] = set()
+        """The values that went into anything but sums, products and variables."""
+        self.shared: list[SharedArray] = []
+        self.shared_accesses: list[Access] = []
+        self._loops = 0
         self.escaped: set[int] = set()
         self.tiled_axes: set[int] = set()
         self.conditions: Conditions = ()
@@ -78,16 +119,19 @@ class _Reader:
         self._results: list[Value] = []
         self._narrow_bounds: dict[Polynomial, frozenset[Narrowing]] = {}
         self._built_ins: dict[str, Value] = {}
-        for axis, (name, size) in enumerate(zip(AXES, block, strict=True)):
+        for axis, name in enumerate(AXES):
+            overall = Polynomial.of(polynomial.thread(axis))
+            outer, width, count = (Polynomial.of(Symbol(k, axis, axes=(axis,))) for k in _SHAPE)
+            if block is not None:
+                width, count = Polynomial.of(block[axis]), self._unknown([outer]).sum
+                outer = overall if block[axis] == 1 else outer
             # With threadIdx written in terms of the global index, the usual sum cancels to that.
-            overall, width = Polynomial.of(polynomial.thread(axis)), Polynomial.of(size)
-            outer = overall if size == 1 else Polynomial.of(polynomial.block(axis))
             inner = overall if axis in blockless else overall - outer * width
             self._built_ins |= {
                 f"threadIdx.{name}": Value(inner, UINT32),
                 f"blockIdx.{name}": Value(outer, UINT32),
                 f"blockDim.{name}": Value(width, UINT32),
-                f"gridDim.{name}": self._unknown([Polynomial.of(polynomial.block(axis))], UINT32),
+                f"gridDim.{name}": Value(count, UINT32),
             }
         self.variables = self._built_ins | {
             name: Value(Polynomial.of(Symbol("argument", position)))
@@ -97,6 +141,10 @@ class _Reader:
     def axes_read(self, variable: str) -> frozenset[int]:
         """Return the axes along which one of CUDA's variables was read."""
         return frozenset(i for i, axis in enumerate(AXES) if f"{variable}.{axis}" in self.names)
+
+    def uses(self, kind: str) -> bool:
+        """Whether a symbol of some kind went into anything."""
+        return any(symbol.kind == kind for value in self.used for symbol in value.symbols)
 
     def run(self, statements: Iterable[ast.stmt]) -> bool:
         """Follow statements, and return whether control can reach their end."""
@@ -164,7 +212,9 @@ class _Reader:
             self._test(loop.test)[0] if isinstance(loop, ast.While) else self._iterate(loop)
         )
         inside = len(self.conditions)
+        self._loops += 1
         self.run(loop.body)
+        self._loops -= 1
         self.conditions = before + self._unclear(self.conditions[inside:])
         for name in changed:
             if value := self.variables.get(name):
@@ -177,11 +227,13 @@ class _Reader:
                 counter = self._unknown(limits, kind="counter")
                 self._assign(loop.target, counter)
                 downwards = len(limits) == 3 and limits[2].offset < 0
-                return () if downwards else (counter.sum - limits[:2][-1],)
+                return _UNDECIDED if downwards else (counter.sum - limits[:2][-1],)
         self._assign(loop.target, self._unknown([self._value(loop.iter).sum]))
-        return ()
+        return _UNDECIDED
 
     def _assign(self, target: ast.expr, value: Value) -> None:
+        if self._loops or not isinstance(target, ast.Name):  # A later round may read the variable.
+            self.used.add(value.sum)
         match target:
             case ast.Name(name):
                 self.variables[name] = value
@@ -225,6 +277,7 @@ class _Reader:
 
     def _compare(self, left: Value, relation: type, right: Value) -> tuple[Conditions, Conditions]:
         difference = left.sum - right.sum
+        self.used.add(difference)
         true, false = (self._relate(kind, difference) for kind in (relation, _OPPOSITE[relation]))
         # The `rows * columns` of `i < rows * columns` can overflow too. A hash may be meant to.
         if difference.axes and all(symbol.kind != "unknown" for symbol in difference.symbols):
@@ -241,7 +294,7 @@ class _Reader:
         excludes_one = relation is ast.NotEq and all(
             symbol.is_given or symbol.kind == "thread" for symbol in difference.symbols
         )
-        return () if excludes_one else self._unclear([difference])
+        return _UNDECIDED if excludes_one else self._unclear([difference])
 
     def _value(self, node: ast.expr) -> Value:
         match node:
@@ -263,6 +316,8 @@ class _Reader:
                 return self._item(self._value(ast.Attribute(operand, "shape")), 0)
             case ast.Call(ast.Name("<offset>"), [ast.Subscript() as element]):
                 return self._subscript(element, stores=False, points=True)
+            case ast.Call(ast.Name("<shared>"), [ast.Constant(str(name)), ast.Constant(itemsize)]):
+                return self._shared_array(name, itemsize)
             case ast.Call():
                 return self._call(node)
             case ast.Attribute(owner, "shape" | "size" as attribute):
@@ -277,12 +332,22 @@ class _Reader:
                 return self.variables.pop(result.id)
             case ast.BoolOp() | ast.Compare():
                 return self._unknown(itertools.chain(*self._test(node)))
+            case ast.NamedExpr(ast.Subscript() as element, ast.Call(ast.Name("<offset>")) as taken):
+                value = self._value(taken)
+                self._subscript(element, stores=True, points=True)
+                return value
             case ast.NamedExpr(target, assigned):
                 self._assign(target, value := self._value(assigned))
                 return value
             case ast.Lambda() | ast.ListComp() | ast.GeneratorExp():
                 raise UnreadableError(type(node).__name__)
         return self._unknown(self._operands(node))
+
+    def _shared_array(self, name: str, itemsize: Any) -> Value:
+        self.names.add(SHARED)
+        if (array := SharedArray(name, itemsize)) not in self.shared:
+            self.shared.append(array)
+        return Value(Polynomial.of(Symbol("shared", self.shared.index(array))))
 
     def _operands(self, node: ast.AST) -> list[Polynomial]:
         children = ast.iter_child_nodes(node)
@@ -309,6 +374,7 @@ class _Reader:
         try:
             self.run(function.body)
         except UnreadableError:
+            self.names.add(UNSEEN)
             return None
         finally:
             self.conditions, self.variables, self._results = caller
@@ -318,6 +384,12 @@ class _Reader:
 
     def _subscript(self, node: ast.Subscript, *, stores: bool, points: bool = False) -> Value:
         owner, index = self._value(node.value), self._value(node.slice)
+        indices = index.items or (index,)
+        sums = tuple(part.sum for part in indices)
+        self.used.update(sums)
+        if (symbol := owner.sum.symbol) and symbol.kind == "shared":
+            access = Access(symbol.number, sums, stores, self.conditions, frozenset(), points)
+            self.shared_accesses.append(access)
         if owner.position is None:
             self.tiled_axes |= index.sum.axes
             number = index.sum.constant
@@ -325,12 +397,11 @@ class _Reader:
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         if not index.sum.axes and (points or any(isinstance(part, ast.Slice) for part in parts)):
             self._lose_sight_of([owner])  # A view that all threads share, and index as they like.
-        indices = index.items or (index,)
         narrowings = frozenset(found for part in indices for found in part.settled).union(
             *(self._narrow_bounds.get(condition, ()) for condition in self.conditions)
         )
-        sums = tuple(part.sum for part in indices)
-        self.accesses.append(Access(owner.position, sums, stores, self.conditions, narrowings))
+        access = Access(owner.position, sums, stores, self.conditions, narrowings, points)
+        self.accesses.append(access)
         return self._unknown([])
 
     def _lose_sight_of(self, values: Iterable[Value]) -> None:
@@ -352,10 +423,14 @@ class _Reader:
         rank: int = WIDE,
         kind: Literal["counter", "unknown"] = "unknown",
     ) -> Value:
+        sources = list(sources)
+        self.used.update(sources)
         axes = tuple(sorted({axis for source in sources for axis in source.axes}))
         return Value(Polynomial.of(Symbol(kind, next(self._numbers), axes=axes)), rank)
 
     def _unclear(self, sources: Iterable[Polynomial]) -> Conditions:
         """Return a condition that says no more than which axes it depends on."""
+        if not (sources := list(sources)):
+            return ()
         unknown = self._unknown(sources).sum
-        return (unknown,) if unknown.axes else ()
+        return (unknown,) if unknown.axes else _UNDECIDED

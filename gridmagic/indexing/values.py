@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gridmagic.model.indexing import Narrowing
+from gridmagic.model.access import Narrowing
 from gridmagic.model.polynomial import MAX_TERMS, Polynomial
 
 INT32, UINT32, WIDE = range(3)

@@ -71,6 +71,8 @@ class Dialect:
     cast: str = "{array}.astype(np.{dtype})"
     contiguous: str = "np.ascontiguousarray({array})"
     on_device: str = "a device copy of {array}"
+    modules: Mapping[str, str] = field(default_factory=lambda: {"np": "numpy"})
+    """The module behind each prefix that the templates use."""
     language: KernelLanguage = KernelLanguage()
     unchecked: Mapping[Mistake, str] = field(default_factory=dict)
     """What the bare library does in place of raising, as the words after "would"."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from gridmagic.model.dimensions import Axis, Dim3
 from gridmagic.model.fix import Fix
+from gridmagic.model.wording import dims
 
 Severity = Literal["error", "warning", "note"]
 Code = Literal[
@@ -51,9 +52,23 @@ class Finding:
     culprits: tuple[Culprit, ...] = field(default=(), compare=False)
     """The thread that was seen to do it; for a race, both."""
     fixes: list[Fix] = field(default_factory=list, compare=False)
+    argument: int | None = None
+    """The position of the argument that is at fault."""
+    advised: Geometry | None = None
+    """The grid and block that the message names as the cure."""
 
     def __str__(self) -> str:
         return f"{self.message} [{self.code}]"
+
+
+class Geometry(NamedTuple):
+    """A grid and a block."""
+
+    grid: Dim3
+    block: Dim3
+
+    def __str__(self) -> str:
+        return f"block={dims(self.block)} with grid={dims(self.grid)}"
 
 
 @dataclass(frozen=True, slots=True)

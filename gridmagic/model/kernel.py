@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import attrgetter
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from gridmagic.model.dialect import Dialect
-from gridmagic.model.dimensions import AXES, Dim3
+from gridmagic.model.dimensions import Dim3
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.indexing import Indexing
 from gridmagic.model.launch import Argument, Resources
@@ -27,18 +28,16 @@ class Kernel(ABC):
     library: str
     dialect = Dialect()
     """How its library is written, and what that does with a mistake."""
-    takes_bare_int: bool
+    takes_bare_int = True
     """Whether ``4`` may stand for ``(4,)`` as a grid or block."""
-    clamps_to_one: bool
-    """Whether the bare library runs a dimension under 1 as 1."""
-    numpy_dimensions: Literal["accepted", "rejected", "rejected on a GPU"]
+    numpy_dimensions: Literal["accepted", "rejected", "rejected on a GPU"] = "accepted"
     """What the library makes of a dimension such as ``np.int64(4)``."""
-    passes_raw_bytes: bool
+    passes_raw_bytes = False
     """Whether an argument reaches the kernel unconverted: a number's bytes, an array's address."""
-    ignores_surplus: bool
+    ignores_surplus = False
     """Whether the bare library drops arguments that the kernel has no parameter for."""
-    shared_memory_opt_in: str | None = None
-    """The statement that lets a kernel have ``{}`` bytes of dynamic shared memory."""
+    copied_back: Callable[[Any], Any] | None = None
+    """Returns the host array, if any, that is overwritten from an argument's copy on the GPU."""
     read_layout: Callable[[Any], tuple[Any, bool]] = attrgetter("dtype", "flags.c_contiguous")
     """Returns a device array's dtype, and whether it is C-contiguous."""
     tasks: int | None = None
@@ -54,6 +53,7 @@ class Kernel(ABC):
         self.native = native
         """The library's own object."""
         self.name = name
+        self._read: tuple[Dim3, Sequence[str], Indexing] | None = None
 
     @property
     def cannot_run(self) -> str | None:
@@ -75,6 +75,13 @@ class Kernel(ABC):
         """Return how the kernel indexes its arguments; empty where its source does not say."""
         return Indexing()
 
+    def compile_error(self, call: Call, device: Device) -> str | None:
+        """Say why the kernel does not compile for a launch, if that is certain. Dry runs ask.
+
+        An answer that depends on the arguments notes that in ``call.premises``.
+        """
+        return None
+
     def resources(self, call: Call, device: Device) -> Resources | None:
         """Return what the kernel needs on a device, compiling it if the launch would.
 
@@ -83,6 +90,14 @@ class Kernel(ABC):
         memory is what the source declares.
         """
         return None
+
+    def body(self) -> FunctionType | str | None:
+        """Return what it was made from: a Python function, or CUDA C++."""
+        return None
+
+    def with_body(self, body: Any) -> Kernel:
+        """Return a like kernel, with the same options and signatures, from an edited body."""
+        raise NotImplementedError
 
     def is_cooperative(self) -> bool:
         """Whether all blocks have to run at once. Ask after :meth:`resources`."""
@@ -105,14 +120,27 @@ class Kernel(ABC):
 
     def describe(self, args: Sequence[Any], block: Dim3) -> tuple[Argument, ...]:
         """Describe the arguments without keeping, copying or iterating any of them."""
-        try:
-            names, indexing = self.parameter_names(), self.indexing(block)
-        except Exception:  # The checks read the same source, and report the fault.
-            names, indexing = (), Indexing()
-        return tuple(
-            _describe(args, i, names[i] if i < len(names) else f"argument {i + 1}", indexing)
-            for i in range(len(args))
-        )
+        if self._read is None or self._read[0] != block:
+            try:
+                self._read = block, self.parameter_names(), self.indexing(block)
+            except Exception:  # The checks read the same source, and report the fault.
+                self._read = block, (), Indexing()
+        _, names, indexing = self._read
+        found = []
+        for position, value in enumerate(args):
+            name = names[position] if position < len(names) else f"argument {position + 1}"
+            shape, dtype = getattr(value, "shape", None), getattr(value, "dtype", None)
+            kind = type(value).__name__ if dtype is None else _dtype_name(dtype)
+            if not shape:
+                found.append(_scalar(name, kind))
+                continue
+            shape = tuple(map(int, shape))
+            try:
+                axes, offsets = indexing.placement(position, args, shape)
+            except Exception:  # An argument of the wrong kind is for the checks to report.
+                axes = offsets = None
+            found.append(Argument(name, kind, shape, axes, offsets, self.passes_raw_bytes))
+        return tuple(found)
 
 
 class Fused(Protocol):
@@ -127,18 +155,5 @@ class Fused(Protocol):
         """Describe it for the checks."""
 
 
-def _describe(args: Sequence[Any], position: int, name: str, indexing: Indexing) -> Argument:
-    value = args[position]
-    shape, dtype = getattr(value, "shape", None), getattr(value, "dtype", None)
-    kind = type(value).__name__ if dtype is None else _dtype_name(dtype)
-    if not shape:
-        return Argument(name, kind)
-    try:
-        axes = indexing.axes_of(position, args) or ()
-    except Exception:  # An argument of the wrong kind is for the checks to report.
-        axes = ()
-    named = tuple(None if axis is None else AXES[axis] for axis in axes)
-    return Argument(name, kind, tuple(map(int, shape)), named or None)
-
-
+_scalar = lru_cache(maxsize=1024)(Argument)
 _dtype_name = lru_cache(maxsize=256)(str)  # NumPy takes microseconds to print a dtype.

@@ -25,6 +25,8 @@ class Symbol(NamedTuple):
     ====================  ===========================================================
     ``thread``            the global thread index along axis ``number``
     ``block``             ``blockIdx`` along that axis
+    ``width``, ``count``  ``blockDim`` and ``gridDim``, where the block is left open
+    ``shared``            an array in dynamic shared memory
     ``argument``          the argument at position ``number``
     ``size``, ``extent``  that argument's size, and its length along ``dimension``
     ``shape``             that argument's shape, not yet subscripted
@@ -33,7 +35,19 @@ class Symbol(NamedTuple):
     ====================  ===========================================================
     """
 
-    kind: Literal["thread", "block", "argument", "size", "extent", "shape", "counter", "unknown"]
+    kind: Literal[
+        "thread",
+        "block",
+        "width",
+        "count",
+        "shared",
+        "argument",
+        "size",
+        "extent",
+        "shape",
+        "counter",
+        "unknown",
+    ]
     number: int
     dimension: int = 0
     axes: tuple[int, ...] = ()
@@ -133,6 +147,11 @@ class Polynomial:
     def is_given(self) -> bool:
         """Whether the arguments settle its value."""
         return all(symbol.is_given for symbol in self.symbols)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the arguments and a thread's place in the launch settle its value."""
+        return all(symbol.is_given or symbol.kind in ("thread", "block") for symbol in self.symbols)
 
     def split(self, symbol: Symbol) -> tuple[Polynomial, Polynomial]:
         """Return the ``a`` and ``b`` of ``a * symbol + b``, where ``b`` lacks the symbol."""

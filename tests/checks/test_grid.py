@@ -47,16 +47,20 @@ def test_a_larger_block_is_offered_to_a_kernel_that_goes_by_its_global_index():
     assert ", or use block=(16, 32) with grid=(2, 35000)." in advice("if y < n:\n    a[y, x] = 1")
 
 
+def test_an_unguarded_kernel_is_offered_only_the_very_same_threads():
+    assert "use block=(16, 32) with grid=(2, 35000)" in advice("a[y, x] = 1")
+    assert "block=" not in advice("a[y, x] = 1", grid=(2, 70_001))
+
+
 @pytest.mark.parametrize(
     "body",
     [
-        "a[y, x] = 1",
         "tile = cuda.shared.array(16, 'f4')\nif y < n:\n    a[y, x] = tile[cuda.threadIdx.y]",
         "row = cuda.blockIdx.y * 16 + cuda.threadIdx.y\nif row < n:\n    a[row, 0] = 1",
     ],
 )
-def test_the_offer_is_hedged_where_the_kernel_may_need_its_block(body):
-    assert "if the kernel suits any block size, use block=(16, 32)" in advice(body)
+def test_no_larger_block_is_offered_where_the_kernel_needs_its_own(body):
+    assert "block=" not in advice(body)
 
 
 def test_no_larger_block_is_offered_to_a_kernel_that_goes_by_its_block_alone():

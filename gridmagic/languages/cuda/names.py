@@ -19,6 +19,7 @@ from gridmagic.model.signature import NUMBERS, CType
 
 _WORD = re.compile(r"\w+|::|\S")
 _COMMENT = re.compile(r"//.*|/\*.*?\*/|\\\r?\n", re.DOTALL)
+_OWN_HEADER = re.compile(rb'#\s*include\s*"')
 _NOISE = {"const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "struct"}
 _VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double|(__)?half)[1-4]|dim3|void")
 _NAMESPACES = re.compile(r"^(::)?((cuda|std|thrust)::)*")
@@ -44,7 +45,7 @@ _MAX_DEPTH = 16
 
 
 class _Meaning(NamedTuple):
-    kind: Literal["macro", "function macro", "alias", "constant", "class", "unsure"]
+    kind: Literal["macro", "function macro", "alias", "constant", "class", "shared", "unsure"]
     text: str = ""
     parameters: tuple[str, ...] = ()
 
@@ -116,6 +117,26 @@ class Names:
         if function is None or function.template or name != function.name:
             return None
         return function, Names(self._source, function, name, self._options)
+
+    def may_be_users(self, callee: str) -> bool:
+        """Whether a call may be of anything but a plain function of CUDA's or of C's library."""
+        name = _NAMESPACES.sub("", callee).partition("<")[0].strip()
+        return (
+            not name.isidentifier()
+            or name in self._meanings
+            or any(function.name == name for function in self._source.functions)
+            or _OWN_HEADER.search(self._source.data) is not None
+        )
+
+    def dynamic_shared(self, declaration: Node, declarator: Node) -> CType | None:
+        """Return the type of the elements, if this declares an ``extern __shared__`` array."""
+        element = _shared_element(declaration, declarator)
+        return None if element is None else self.type_of(element) or CType("void")
+
+    def shared_in_file(self, name: str) -> CType | None:
+        """Return the same for such an array that is declared outside any function."""
+        meaning = self._meanings.get(name, _UNSURE)
+        return self.type_of(meaning.text) or CType("void") if meaning.kind == "shared" else None
 
     def may_hide_names(self, word: str) -> bool:
         """Whether a word may be a macro that mentions a variable."""
@@ -205,10 +226,22 @@ def _defined_by(node: Node) -> Iterator[tuple[str, _Meaning]]:
                 else:
                     stars = "".join(text(token) + " " for token in tokens if text(token) != name)
                     yield name, _Meaning("alias", f"{field('type')} {stars}")
+        case "declaration" if "__shared__" in text(node).split():
+            for declarator in node.children_by_field_name("declarator"):
+                if (element := _shared_element(node, declarator)) is not None:
+                    yield text(cuda_source.tokens(declarator)[0]), _Meaning("shared", element)
         case "declaration" if {"const", "constexpr"} & {text(child) for child in node.children}:
             for declarator in node.children_by_field_name("declarator"):
                 value = f"({field('type')})({field('value', declarator)})"
                 yield field("declarator", declarator), _Meaning("constant", value)
+
+
+def _shared_element(declaration: Node, declarator: Node) -> str | None:
+    """Spell the element type of an ``extern __shared__`` array; nothing if that is not plain."""
+    if not {"extern", "__shared__"} <= set(text(declaration).split()):
+        return None
+    kind = declaration.child_by_field_name("type")
+    return text(kind) if kind and len(cuda_source.tokens(declarator)) == 3 else ""
 
 
 def _local_types(function: Function) -> Iterator[str]:

@@ -27,6 +27,7 @@ CUPY = Dialect(
     opt_in="{kernel}.max_dynamic_shared_size_bytes = {size}",
     contiguous="cp.ascontiguousarray({array})",
     on_device="cp.asarray({array})",
+    modules={"np": "numpy", "cp": "cupy"},
     unchecked={
         "dimension under 1": "run it as 1",
         "fourth dimension": "silently drop those past the third",

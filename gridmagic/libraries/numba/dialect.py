@@ -40,6 +40,7 @@ NUMBA = Dialect(
     read_launch=_read_launch,
     shared_mem="{size} as the fourth value in the brackets, after the stream (0)",
     on_device="cuda.to_device({array})",
+    modules={"np": "numpy", "cuda": "numba.cuda"},
     language=KernelLanguage(
         built_in="cuda.{name}",
         global_index="cuda.blockIdx.{axis} * cuda.blockDim.{axis} + cuda.threadIdx.{axis}",

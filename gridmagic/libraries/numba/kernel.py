@@ -37,9 +37,6 @@ class NumbaKernel(Kernel):
 
     library = "numba"
     dialect = NUMBA
-    takes_bare_int = True
-    clamps_to_one = False
-    passes_raw_bytes = False
 
     def __init__(self, native: Any, tasks: int | None = None, config: Any = None) -> None:
         """``config`` is Numba's own object for this launch's configuration, if it made one."""
@@ -162,27 +159,12 @@ def _study(function: Any, parameter_names: Sequence[str]) -> _SourceFacts:
     nodes = list(source.walk())
     calls = [(source.cuda_name(node.func), node) for node in nodes if isinstance(node, ast.Call)]
     syncs = any(isinstance(node, ast.Attribute) and node.attr == "sync" for node in nodes)
+    arrays = (from_python.shared_array(source, node) for _, node in calls)
     return _SourceFacts(
         Body(from_python.translate(source).copy, parameter_names),
         syncs and any(name == "cg.this_grid" for name, _ in calls),
-        sum(_shared_bytes(source, node) for name, node in calls if name == "shared.array") or None,
+        sum(count * itemsize for count, itemsize in filter(None, arrays)) or None,
     )
-
-
-def _shared_bytes(source: python_source.Source, declaration: ast.Call) -> int:
-    def constant(node: ast.expr) -> Any:
-        if isinstance(node, ast.Tuple):
-            return tuple(map(constant, node.elts))
-        return node.value if isinstance(node, ast.Constant) else source.resolve(node)
-
-    given = dict(zip(("shape", "dtype"), declaration.args, strict=False))
-    given |= {keyword.arg or "": keyword.value for keyword in declaration.keywords}
-    try:
-        shape, dtype = constant(given["shape"]), constant(given["dtype"])
-        itemsize = np.dtype(dtype if isinstance(dtype, type | np.dtype) else str(dtype)).itemsize
-        return int(math.prod(shape if isinstance(shape, tuple) else (shape,)) * itemsize)
-    except (TypeError, ValueError, KeyError):  # A record, or worked out in the kernel.
-        return 0
 
 
 def _array_type(declared: Any) -> CType | None:
