@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from gridmagic.model.dialect import Dialect
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.errors import WAY_OUT, DeclinedError
+from gridmagic.model.guard import Guard, UnguardedError
 from gridmagic.model.indexing import Indexing
 from gridmagic.model.launch import Argument, Resources
 from gridmagic.model.observation import Observation
@@ -117,6 +118,10 @@ class Kernel(ABC):
     def replay(self, call: Call, seen: Observation) -> None:
         """Trace a launch that is about to run on a GPU, on host copies of its arguments."""
         seen.remarks.append(f"Not traced: --trace cannot replay a {self.library} kernel.")
+
+    def guard(self, call: Call, keep_going: bool) -> Guard:
+        """Prepare a launch on a GPU of a copy that checks its indices. Raises ``UnguardedError``."""
+        raise UnguardedError(f"gridmagic has no guarded copy of a {self.library} kernel")
 
     def describe(self, args: Sequence[Any], block: Dim3) -> tuple[Argument, ...]:
         """Describe the arguments without keeping, copying or iterating any of them."""
