@@ -75,6 +75,8 @@ class Kernel:
                         on_stdout(text)
                 case "execute_result", {"data": data}:
                     reply.result = data["text/plain"]
+                case "display_data", {"data": {"text/plain": ""} as data}:
+                    reply.displays[-1] = data | reply.displays[-1]  # A report's picture or widget.
                 case "display_data", {"data": data}:
                     reply.displays.append(data)
                 case "error", error:
