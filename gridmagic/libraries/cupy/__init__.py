@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import AbstractContextManager
 
+from gridmagic.libraries.cupy import cpu
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.library import Gate, Library
 
@@ -18,8 +18,11 @@ class Cupy(Library):
         return hook.intercept(gate)
 
     def kernel_of(self, native: object) -> Kernel | None:
-        if not isinstance(native, getattr(sys.modules.get(self.module), "RawKernel", ())):
+        if not isinstance(native, cpu.kernel_classes()):
             return None
         from gridmagic.libraries.cupy.kernel import CupyKernel
 
         return CupyKernel(native)
+
+    def on_cpu(self) -> AbstractContextManager[object]:
+        return cpu.standing_in()

@@ -11,13 +11,18 @@ from typing import Any
 
 import cupy
 
+from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy.kernel import CupyKernel
+from gridmagic.libraries.cupy.nvrtc import on_gpu, unloaded_kernel
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.library import Gate, Hook, Request, Runner
-from gridmagic.system import driver
 from gridmagic.system.immutable import replaced_on_type
 
 _OPT_IN = "max_dynamic_shared_size_bytes"
+_UNLOADED_OPT_IN = property(
+    lambda kernel: CupyKernel(kernel).opted_in,
+    lambda kernel, size: setattr(CupyKernel(kernel), "opted_in", size),
+)
 _origin = attrgetter("code", "file_path", "name", "options", "backend", "enable_cooperative_groups")
 
 
@@ -46,10 +51,13 @@ def intercept(gate: Gate) -> Iterator[None]:
         enter(getframe(1), (kernel, grid, block, shared_mem, stream), args)
 
     with ExitStack() as stack:
-        stack.enter_context(replaced_on_type(cupy.RawKernel, "__call__", checked_launch))
-        stack.enter_context(replaced_on_type(cupy.RawKernel, _OPT_IN, _watched_opt_in(gate)))
-        if driver.why_no_gpu():
-            stack.enter_context(replaced_on_type(cupy.RawModule, "get_function", _get_unloaded))
+        driverless = not (on_gpu() or cpu.is_on())
+        for kind in cpu.kernel_classes():
+            own = _UNLOADED_OPT_IN if driverless else vars(kind)[_OPT_IN]
+            stack.enter_context(replaced_on_type(kind, "__call__", checked_launch))
+            stack.enter_context(replaced_on_type(kind, _OPT_IN, _watched(own, gate)))
+        if driverless:
+            stack.enter_context(replaced_on_type(cupy.RawModule, "get_function", unloaded_kernel))
         yield
 
 
@@ -59,33 +67,12 @@ def _launch(args: Sequence[Any], request: Request) -> None:
     kernel.kernel(grid, block, args, shared_mem, stream, kernel.enable_cooperative_groups)
 
 
-def _watched_opt_in(gate: Gate) -> property:
+def _watched(own: Any, gate: Gate) -> property:
     """Make a change of a kernel's shared memory limit void the verdicts that knew the old one."""
-    own = vars(cupy.RawKernel)[_OPT_IN]
-
-    def read(kernel: Any) -> Any:
-        return CupyKernel(kernel).opted_in if driver.why_no_gpu() else own.__get__(kernel)
 
     def write(kernel: Any, size: int) -> None:
-        if size != read(kernel):
+        if size != own.__get__(kernel):
             gate.forget()
-        if driver.why_no_gpu():
-            CupyKernel(kernel).opted_in = size
-        else:
-            own.__set__(kernel, size)
+        own.__set__(kernel, size)
 
-    return property(read, write, doc=own.__doc__)
-
-
-def _get_unloaded(module: Any, name: str) -> Any:
-    """Do as ``get_function`` does, short of loading the kernel, which takes a GPU."""
-    kernel = cupy.RawKernel(
-        module.code,
-        name,
-        module.options,
-        module.backend,
-        enable_cooperative_groups=module.enable_cooperative_groups,
-    )
-    inherited = {"file_path": module.file_path, "name_expressions": module.name_expressions}
-    kernel.__setstate__(kernel.__getstate__() | inherited)
-    return kernel
+    return property(own.__get__, write, doc=own.__doc__)

@@ -12,9 +12,10 @@ from typing import Any, Literal
 
 from gridmagic.languages.cuda import compilers
 from gridmagic.languages.cuda.compilers import Compiled, CompileError, nvrtc
+from gridmagic.libraries.cupy import cpu
 from gridmagic.system import driver
 
-__all__ = ["CompileError", "CudaProgram", "name_of"]
+__all__ = ["CompileError", "CudaProgram", "name_of", "on_gpu", "unloaded_kernel"]
 
 _DEBUG_OPTIONS = ("-G", "--device-debug", "-lineinfo", "--generate-line-info", "-Ofc", "--Ofast")
 _CUCOMPLEX = re.compile(r"^[ \t]*#\s*include\s*<\s*cuComplex\.h\s*>", re.MULTILINE)
@@ -67,6 +68,12 @@ class CudaProgram:
         in_debug = not {"-G", "--device-debug"}.isdisjoint(self.options)
         return replace(self, options=(*kept, *["-D__CUDACC_DEBUG__"] * in_debug))  # Same text.
 
+    def compiles_as_in_cupy(self) -> bool:
+        """Whether, with no GPU, it meets the compiler and the headers that CuPy would give it."""
+        if compilers.installed() != "nvrtc" or self.backend != "nvrtc" or self.jitify:
+            return False
+        return bool(_header_folders()[0]) or "#include" not in _prepare(self)[0]
+
     def ptx(self, compute_capability: tuple[int, int]) -> Compiled:
         """Compile to PTX. The last few results are remembered."""
         return _compile(self, compute_capability, "ptx")
@@ -76,11 +83,27 @@ class CudaProgram:
         return _compile(self, compute_capability, "cubin")
 
 
+def on_gpu() -> bool:
+    """Whether CuPy's kernels are loaded on a GPU, where the driver can be asked about them."""
+    return not (cpu.is_on() or driver.why_no_gpu())
+
+
+def unloaded_kernel(module: Any, name: str) -> Any:
+    """Do as ``RawModule.get_function`` does, short of compiling and loading the kernel."""
+    import cupy
+
+    kernel = cupy.RawKernel(module.code, name, module.options, module.backend)
+    inherited = "file_path", "name_expressions", "enable_cooperative_groups", "translate_cucomplex"
+    state = {key: getattr(module, key) for key in inherited if hasattr(module, key)}
+    kernel.__setstate__(kernel.__getstate__() | state)
+    return kernel
+
+
 def name_of(kernel: Any) -> str:
     """Return the name that a ``RawKernel`` was fetched by; its own may have been mangled since."""
     expressions = kernel.__getstate__()["name_expressions"]
     name: str = kernel.name
-    if not expressions or name in expressions or driver.why_no_gpu():
+    if not expressions or name in expressions or not on_gpu():
         return name
     return next((one for one in expressions if kernel.kernel.module.mapping[one] == name), name)
 
@@ -91,7 +114,7 @@ def _compile(
 ) -> Compiled:
     code, options = _prepare(program)
     # Only CuPy itself can drive nvcc and Jitify. Without it, NVRTC alone tries the source.
-    if compiler := sys.modules.get("cupy.cuda.compiler") if not driver.why_no_gpu() else None:
+    if compiler := sys.modules.get("cupy.cuda.compiler") if on_gpu() else None:
         arch = nvrtc.target(compute_capability)
         try:
             if program.backend == "nvcc":

@@ -10,6 +10,11 @@ from gridmagic.languages.cuda.compilers.results import FILE, Compiled, CompileEr
 
 __all__ = ["FILE", "CompileError", "Compiled", "NoCompilerError", "compile_cuda", "installed"]
 
+NOT_INSTALLED = (
+    "no CUDA C++ compiler is installed. Install gridmagic with its cpp extra, gridmagic[cpp], "
+    "and restart Python."
+)
+
 
 def installed() -> Literal["nvrtc", "clang"] | None:
     """Name the compiler that is used here."""
@@ -28,10 +33,7 @@ def compile_cuda(
     if installed() == "nvrtc":
         return nvrtc.compiled(code, options, name_expressions, compute_capability, kind)
     if installed() is None:
-        raise NoCompilerError(
-            "no CUDA C++ compiler is installed; gridmagic's cpp extra brings one: "
-            'pip install "gridmagic[cpp]"'
-        )
+        raise NoCompilerError(NOT_INSTALLED)
     if kind == "cubin":
         raise NoCompilerError("only NVRTC makes machine code for a GPU, and it is not installed")
     return clang.compiled(code, options, name_expressions)

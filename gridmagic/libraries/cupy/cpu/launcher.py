@@ -1,0 +1,129 @@
+"""Turn a CuPy launch into a job for the engine."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import operator
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from gridmagic.engine import launcher, limits, ptx
+from gridmagic.engine.run import Job
+from gridmagic.languages.ptx import variables
+from gridmagic.libraries.cupy import cpu
+from gridmagic.libraries.cupy.cpu import arguments
+from gridmagic.libraries.cupy.cpu.errors import CUDADriverError, require
+from gridmagic.libraries.cupy.cpu.programs import NeedsGpuError, module_of
+from gridmagic.libraries.cupy.kernel import CupyKernel
+from gridmagic.model.dimensions import Dim3
+from gridmagic.model.observation import Observation
+
+
+def launch(
+    native: Any,
+    grid: Any,
+    block: Any,
+    args: Sequence[Any],
+    shared_mem: int = 0,
+    stream: Any = None,
+    enable_cooperative_groups: bool = False,
+) -> None:
+    """Run a kernel on the CPU, and take its configuration as loosely as CuPy does."""
+    grid, block = _clamped(grid, "grid"), _clamped(block, "block")
+    if enable_cooperative_groups:
+        grid = _resident(grid, block)
+    run(native, grid, block, args, shared_mem, stream, any_grid=False)
+
+
+def run(
+    native: Any,
+    grid: Dim3,
+    block: Any,
+    args: Sequence[Any],
+    shared_mem: int,
+    stream: Any,
+    *,
+    any_grid: bool = True,
+) -> None:
+    """Run a grid as it is. The engine has no limit on y and z, so it needs nothing fused."""
+    if not cpu.is_on():
+        raise RuntimeError(f"{native.name} was made in CPU mode, which is off. Make it again.")
+    if stream is not None and not hasattr(stream, "ptr"):
+        raise TypeError(f"A stream is a cp.cuda.Stream or None, not {type(stream).__name__}.")
+    kernel, block = CupyKernel(native), _clamped(block, "block")
+    job = _job(kernel, grid, block, args, operator.index(shared_mem))
+    try:
+        limits.check_configuration((1, 1, 1) if any_grid else grid, block)
+        limits.check_resources(job.program.facts, grid, block, 0)
+        _check_own_limits(kernel, job)
+    except limits.InvalidLaunchError as reason:
+        raise CUDADriverError(f"CUDA_ERROR_INVALID_VALUE: {reason}") from None
+    launcher.launch(job)
+
+
+def replay(
+    kernel: CupyKernel, block: Dim3, args: Sequence[Any], shared_mem: int, seen: Observation
+) -> None:
+    """Trace a launch on host copies of its arguments and of its module's variables."""
+    try:
+        launcher.replay(_job(kernel, seen.grid, block, args, shared_mem), seen)
+    except (NeedsGpuError, ptx.UnfollowedPointerError, ptx.KernelTrapError) as reason:
+        seen.remarks.append(f"Not traced: {str(reason).rstrip('.')}.")
+
+
+def _job(kernel: CupyKernel, grid: Dim3, block: Dim3, args: Sequence[Any], shared_mem: int) -> Job:
+    module = module_of(kernel.native)
+    compiled = module.kernel(kernel.name)
+    leaves = arguments.gather(kernel, args, compiled.parameter_sizes)
+    on_gpu = {}
+    if not kernel.on_cpu:
+        import cupy
+
+        cupy.cuda.runtime.deviceSynchronize()
+        address_of = kernel.native.kernel.module.get_global_var
+        used = variables.used(module.compiled.text, module.symbol(kernel.name))
+        on_gpu = {
+            "bases": arguments.bases(args, leaves),
+            "variables": {variable.symbol: address_of(variable.symbol) for variable in used},
+        }
+    return compiled.job(
+        kernel.name, leaves, grid, block, shared_mem, "cupy", owners=[*args], **on_gpu
+    )
+
+
+def _check_own_limits(kernel: CupyKernel, job: Job) -> None:
+    compiled = module_of(kernel.native).kernel(kernel.name)
+    if job.threads > (compiled.max_threads or job.threads):
+        raise limits.InvalidLaunchError(
+            f"block {job.block} has more than the {compiled.max_threads:,} threads that "
+            "__launch_bounds__ allows"
+        )
+    if not 0 <= job.dynamic_size <= (most := kernel.dynamic_shared_limit(compiled.shared_size)):
+        raise limits.InvalidLaunchError(
+            f"shared_mem is {job.dynamic_size:,} bytes, and this kernel may have 0 to {most:,}"
+        )
+
+
+def _clamped(sizes: Any, name: str) -> Dim3:
+    """Keep three dimensions, raise each to 1, and drop all but the low 32 bits of x."""
+    require(tuple, **{name: sizes})
+    if not sizes:
+        raise IndexError(f"The {name} has no dimensions.")
+    x, y, z = (operator.index(max(1, size)) for size in (*sizes, 1, 1)[:3])
+    if not (x := ctypes.c_uint32(x).value):
+        raise CUDADriverError(f"CUDA_ERROR_INVALID_VALUE: {name} {sizes} is too large")
+    return x, y, z
+
+
+def _resident(grid: Dim3, block: Dim3) -> Dim3:
+    """Shrink a cooperative grid along x to what fits on the GPU at once."""
+    most = limits.resident_blocks(math.prod(block))
+    if math.prod(grid) <= most or not most:
+        return grid
+    if grid[1:] != (1, 1):
+        raise ValueError(f"A cooperative launch of such blocks may have {most:,} of them.")
+    message = f"The cooperative grid is reduced from {grid[0]:,} blocks to the {most:,} that fit."
+    warnings.warn(message, stacklevel=launcher.caller()[1])
+    return most, 1, 1

@@ -1,0 +1,97 @@
+"""Each source's module on the engine. Like CuPy's own, it lasts as long as the process."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gridmagic.engine.limits import LIMITS
+from gridmagic.engine.memory import Allocation
+from gridmagic.languages.cuda.compilers import FILE, Compiled, CompileError, NoCompilerError
+from gridmagic.languages.ptx.parser import PtxSyntaxError, parse
+from gridmagic.libraries.cupy import cpu
+from gridmagic.libraries.cupy.cpu.errors import CompileException, CUDADriverError
+from gridmagic.libraries.cupy.nvrtc import CudaProgram
+from gridmagic.system import driver
+
+if TYPE_CHECKING:
+    from gridmagic.engine import ptx
+
+
+class NeedsGpuError(NotImplementedError):
+    """The engine cannot run a kernel."""
+
+
+class EngineModule:
+    """One compiled source: its kernels, and the memory of its variables."""
+
+    def __init__(self, origin: CudaProgram | bytes, compute_capability: tuple[int, int]) -> None:
+        self._sources = {}
+        if isinstance(origin, CudaProgram):
+            self._sources[FILE] = origin.code
+            plain = origin.without_debug()
+            try:
+                with_lines = replace(plain, options=(*plain.options, "-lineinfo"))
+                self.compiled = with_lines.ptx(compute_capability)
+            except NoCompilerError:
+                raise
+            except CompileError as error:
+                raise CompileException(error.log) from None
+        elif b"\0" in origin.rstrip(b"\0"):
+            raise NeedsGpuError(
+                "a kernel from a cubin file needs a GPU; the CPU runs source and PTX"
+            )
+        else:
+            self.compiled = Compiled(origin.rstrip(b"\0"), {})
+        try:
+            functions = parse(self.compiled.text).functions
+        except PtxSyntaxError as error:
+            raise CompileException(str(error)) from None
+        self._entries = {function.name for function in functions if function.is_entry}
+        self._kernels: dict[str, ptx.LoadedKernel] = {}
+
+    def symbol(self, name: str) -> str:
+        """Return a kernel's symbol, given that or its name expression."""
+        if (symbol := self.compiled.symbol(name)) not in self._entries:
+            raise CUDADriverError(
+                f"CUDA_ERROR_NOT_FOUND: the module has no kernel named {name}. Declare it "
+                'extern "C", or list it in name_expressions.'
+            )
+        return symbol
+
+    def kernel(self, name: str) -> ptx.LoadedKernel:
+        """Compile a kernel for the engine."""
+        if name not in self._kernels:
+            from gridmagic.engine import ptx
+
+            try:
+                self._kernels[name] = self._loaded.kernel(self.symbol(name))
+            except ptx.UnsupportedPtxError as error:
+                raise NeedsGpuError(str(error)) from None
+        return self._kernels[name]
+
+    def variable(self, name: str) -> Allocation:
+        """Return the memory of a ``__device__`` or ``__constant__`` variable."""
+        try:
+            return self._loaded.variable(name)
+        except KeyError:
+            message = f"CUDA_ERROR_NOT_FOUND: the module has no variable named {name}."
+            raise CUDADriverError(message) from None
+
+    @cached_property
+    def _loaded(self) -> ptx.LoadedModule:
+        from gridmagic.engine import ptx  # It takes a while to import.
+
+        return ptx.LoadedModule(self.compiled.text, self._sources)
+
+
+def module_of(kernel: Any) -> EngineModule:
+    """Return a ``RawKernel``'s module. For a replay, it is compiled for the GPU at hand."""
+    device = LIMITS if cpu.is_on() else driver.default_device()
+    origin = CudaProgram.of(kernel) or Path(kernel.file_path).read_bytes()
+    return _module(origin, device.compute_capability)
+
+
+_module = cache(EngineModule)
