@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gridmagic.checks import stages
 from gridmagic.core import fusing
@@ -23,6 +23,9 @@ from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import CallSite, Launch, LaunchError
 from gridmagic.model.options import Options
 from gridmagic.system import driver
+
+if TYPE_CHECKING:  # It loads the parser of CUDA C++, which a script may never need.
+    from gridmagic.fixes.offers import Offers
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,12 @@ class Checker:
         options: Options,
         notebook: Notebook | None = None,
         locate: Callable[[FrameType], CallSite] = site_in_file,
+        offers: Offers | None = None,
     ) -> None:
         self.options = options
         self.report = Report(options)
-        self._offers = fusing.Offers(notebook)
+        self._offers = offers
+        self._fusing = fusing.FusingOffers(notebook)
         self._running = Running(options)
         self._locate = locate
         self._lock = threading.Lock()
@@ -68,9 +73,12 @@ class Checker:
                 raise
             if judgement.errors:
                 launch.outcome = "refused"
-        if launch.outcome == "refused":
-            raise self._refusal(launch, judgement)
         entry = self._record(launch, judgement)
+        if self._offers and entry is launch and launch.findings:
+            judged = replace(call, kernel=fused.as_kernel()) if fused else call
+            self._offers.note(judged, launch, self._device())
+        if launch.outcome == "refused":
+            raise _refusal(launch, entry)
         self._running.limit_repeats(call, entry)
         return Decision(entry, fused)
 
@@ -83,7 +91,7 @@ class Checker:
             launch.on_cpu, launch.outcome = True, "refused"
             judgement.add(error.launch.findings)
         if launch.outcome == "refused":
-            raise self._refusal(launch, judgement) from None
+            raise _refusal(launch, self._record(launch, judgement)) from None
         self._record_failure(launch, judgement, error)
 
     def list_like(self, entry: Launch, grid: Dim3, kernel: Kernel, args: Sequence[Any]) -> Launch:
@@ -106,7 +114,7 @@ class Checker:
             if self.options.fuse:
                 judgement, fused = fusing.judge_fused(call, device, judgement)
             else:
-                launch.rewrite = self._offers.make(call, judgement)
+                launch.rewrite = self._fusing.make(call, judgement)
         launch.resources = call.resources
         with judgement.checking("arguments"):
             launch.arguments = call.arguments
@@ -141,11 +149,11 @@ class Checker:
         with self._lock:
             return self.report.add(launch)
 
-    def _refusal(self, launch: Launch, judgement: Judgement) -> LaunchError:
-        entry = self._record(launch, judgement)
-        return LaunchError(launch if entry.summary else entry)  # A summary shows other numbers.
-
     def _record_failure(self, launch: Launch, judgement: Judgement, error: BaseException) -> None:
         launch.outcome = "refused"
         judgement.remarks.append(f"The launch ended in {one_line(error)}")
         self._record(launch, judgement)
+
+
+def _refusal(launch: Launch, entry: Launch) -> LaunchError:
+    return LaunchError(launch if entry.summary else entry)  # A summary shows other numbers.

@@ -42,7 +42,7 @@ def judge_fused(call: Call, device: Device, refusal: Judgement) -> tuple[Judgeme
     return refusal, None
 
 
-class Offers:
+class FusingOffers:
     """The "Fuse grid" fixes of one check. A dry run may ask once for each of many grids."""
 
     def __init__(self, notebook: Notebook | None) -> None:

@@ -51,7 +51,9 @@ class LaunchGate:
         def may_stay_idle(verdict: Verdict, frame: FrameType, request: Request) -> bool:
             """Test what the library would notice by itself, if the launch were made."""
             _, grid, block, _, _ = configuration(request)
-            return _number_types(grid, block) == verdict.number_types and verdict.holds_in(frame)
+            if _number_types(grid, block) != verdict.number_types:
+                return False
+            return not verdict.premises.frame_tests or verdict.holds_in(frame)
 
         return enter
 

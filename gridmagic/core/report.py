@@ -38,6 +38,7 @@ class Report:
         """What could not be checked at all."""
         self._entries: dict[Hashable, Launch] = {}
         self._traces = 0
+        self._fixes: dict[Fix, None] = {}  # One that arrives late must not renumber the others.
 
     def add(self, launch: Launch) -> Launch:
         """Count a launch, and return the entry that now stands for it."""
@@ -75,7 +76,8 @@ class Report:
     def fixes(self) -> list[Fix]:
         """Every fix that is offered, once. A fix's position is its ``id`` in the JSON."""
         findings = (finding for launch in self.launches for finding in launch.findings)
-        return list(dict.fromkeys(fix for finding in findings for fix in finding.fixes))
+        self._fixes |= dict.fromkeys(fix for finding in findings for fix in finding.fixes)
+        return list(self._fixes)
 
     def to_dict(self, *, edits: bool = True) -> dict[str, Any]:
         """Return the data that every view is drawn from; without ``edits``, no cell's text."""
@@ -143,4 +145,4 @@ class _FixWriter:
 
 def _fields(record: Any) -> dict[str, Any]:
     """Like ``asdict``, less the deep copy, which would take most of a long report's time."""
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+    return {field.name: getattr(record, field.name) for field in fields(record) if field.repr}

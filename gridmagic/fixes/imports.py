@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import ast
 import importlib
+import re
+import sys
+from collections.abc import Mapping
 from functools import partial
 
 from gridmagic.fixes.definitions import definition_of
@@ -18,6 +21,21 @@ def is_available(module: str, name: str, notebook: Notebook) -> bool:
     """Whether a name means that module in the notebook, or is free to."""
     meant = notebook.namespace.get(name)
     return name not in notebook.namespace or getattr(meant, "__name__", None) == module
+
+
+def with_aliases(
+    template: str, modules: Mapping[str, str], namespace: Mapping[str, object]
+) -> tuple[str, list[str]]:
+    """Put the user's names for some modules into a template, and list the prefixes with none."""
+    missing = []
+    for prefix, module in modules.items():
+        if re.search(pattern := rf"\b{prefix}(?=\.)", template):
+            meant = sys.modules.get(module)
+            held = [name for name, value in namespace.items() if meant and value is meant]
+            names = [prefix] if prefix in held else [name for name in held if name[0] != "_"]
+            template = re.sub(pattern, names[0], template) if names else template
+            missing += [] if names else [prefix]
+    return template, missing
 
 
 def importing(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gridmagic.model.splices import Splice
 
@@ -19,6 +19,14 @@ class Cell:
     """Its execution count."""
     id: str | None = None
     """The front end's name for it, where the front end sent one."""
+
+
+class Span(NamedTuple):
+    """A stretch of a cell's text."""
+
+    cell: Cell
+    start: int
+    end: int
 
 
 def dropped_lines(cell: Cell) -> int:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from gridmagic.model.aspects import Aspect, for_another_grid
+from gridmagic.model.cells import Span
 from gridmagic.model.dimensions import Axis, Dim3
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Fix
@@ -33,6 +34,8 @@ class Launch:
     resources: Resources | None = None
     rewrite: Fix | None = None
     """The fix that fuses an over-limit grid."""
+    spans: tuple[Span | None, ...] = field(default=(), repr=False)
+    """For each finding, the text at fault, where that is in a cell. It is no part of the JSON."""
     trace: Trace | None = None
     on_cpu: bool = False
     summary: bool = False
@@ -78,7 +81,7 @@ class CallSite:
     """The execution count, if ``file`` is a notebook cell."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes a microsecond longer to make.
 class Argument:
     """An argument as the kernel received it."""
 

@@ -44,9 +44,8 @@ class Library(ABC):
 class Hook(ABC):
     """Tells the gate what one kind of request means."""
 
-    def configuration(self, request: Request) -> Configuration:
-        """Take a request apart, unless it is a configuration already."""
-        return request  # type: ignore[no-any-return]
+    configuration: Callable[[Request], Configuration] = tuple
+    """Takes a request apart. By default a request is a configuration already."""
 
     def identity(self, native: Any) -> Hashable:
         """Return a value that is equal for kernels that get the same verdicts."""

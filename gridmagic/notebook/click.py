@@ -72,9 +72,11 @@ class Click:
     def _fixes(self, position: int) -> list[Fix]:
         """Return the fixes that a button stands for, unless their definitions were replaced."""
         fixes = together_with(self._report.fixes[position], self._report)
-        texts = {text.rstrip() for edit in edits_of(fixes) for text in (edit.before, edit.after)}
+        edited = {edit.after.rstrip() for edit in edits_of(fixes)}
         for binding in (binding for fix in fixes for binding in fix.bindings if binding.cell):
             found = definition_of(binding.name, self._history)
+            assert binding.cell is not None
+            texts = {binding.cell.text.rstrip(), *edited}
             gone = binding.name not in self._history.namespace
             if gone or found is None or found.cell.text.rstrip() not in texts:
                 raise ValueError(

@@ -44,7 +44,7 @@ class History:
         """Note the cell that is about to run."""
         self._at_start = self._identities()
         number = len(self._shell.history_manager.input_hist_raw) if info.store_history else None
-        self._add(Cell(info.raw_cell, number, getattr(info, "cell_id", None)))
+        self._add(Cell(info.raw_cell, number, self._cell_id()))
 
     def finish(self, error: BaseException | None) -> None:
         """Note what the running cell has changed, and how far it got."""
@@ -84,6 +84,11 @@ class History:
         if self._at_start and self._at_start.get(name) != id(self.namespace.get(name)):
             return len(self._cells) - 1
         return self._changed_at.get(name, 0)
+
+    def _cell_id(self) -> str | None:
+        """Return the front end's name for the cell in the request that is being served."""
+        metadata = getattr(self._shell, "parent_header", {}).get("metadata", {})
+        return metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")  # type: ignore[no-any-return]
 
     def _identities(self) -> dict[str, int]:
         return {name: id(value) for name, value in self.namespace.copy().items()}

@@ -26,7 +26,7 @@ class GridMagics:
         self._shell: Any = shell
         self._loaded = ExitStack()
         self._loaded.enter_context(self.session.attached())
-        self._loaded.enter_context(tracebacks.trimmed(shell))
+        self._loaded.enter_context(tracebacks.trimmed(shell, self.session.will_report))
 
         transformer = header.HeaderTransformer(self._shell.input_transformer_manager)
         self._shell.input_transformers_cleanup.insert(0, transformer)

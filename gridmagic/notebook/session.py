@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from gridmagic.core.checker import Checker
 from gridmagic.core.interception import in_charge
 from gridmagic.core.report import Report
+from gridmagic.fixes.offers import Offers
+from gridmagic.model.launch import Launch
 from gridmagic.notebook.display import Display
 from gridmagic.notebook.header import Settings
 from gridmagic.notebook.history import History
@@ -36,6 +38,7 @@ class Session:
         self._running: list[str] = []  # A magic such as %%capture runs a cell inside a cell.
         self._check = ExitStack()
         self._check_depth = 0
+        self._report: Report | None = None
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -58,27 +61,48 @@ class Session:
         self.finish()
         fuse = settings.options.fuse or any(map(self._kept.fuses, self.history.history()[-1:]))
         options = replace(settings.options, fuse=fuse)
-        checker = Checker(options, self.history, partial(locate, self.history))
-        self._check_depth = len(self._running)
-        self._check.callback(self._publish, checker.report, settings.quiet, asked)
+        offers = Offers(self.history, options)
+        checker = Checker(options, self.history, partial(locate, self.history), offers)
+        self._check_depth, self._report = len(self._running), checker.report
+        self._check.callback(self._publish, checker.report, offers, settings.quiet, asked)
         self._check.enter_context(in_charge(checker))
+
+    def will_report(self, launch: Launch) -> bool:
+        """Whether the running cell's report has an entry for this very launch."""
+        return self._report is not None and any(one is launch for one in self._report.launches)
 
     def finish(self) -> None:
         """Take the hooks off and show the report, if a check is in progress."""
         self._check.close()
 
-    def _publish(self, report: Report, quiet: bool, asked: bool) -> None:
+    def _publish(self, report: Report, offers: Offers, quiet: bool, asked: bool) -> None:
+        self._report = None
         if not (asked or report.launches or report.remarks):
             return  # Under `%gridcheck on`, most cells have nothing to do with a GPU.
         self.last_report = report
+        redraws: list[Callable[[], None]] = []
+
+        def show() -> None:
+            if not redraws and (report.needs_attention or not quiet):
+                redraws.append(self._show(report))
+
+        try:  # The report does not wait for a fix that has to be compiled.
+            offers.try_all(before_slow=show)
+        except KeyboardInterrupt:
+            print("gridmagic: interrupted while trying fixes; there may be more than these.")
         if report.fixes:
             self.last_with_fixes = report
-        if quiet and not report.needs_attention:
-            return
+        for redraw in redraws if report.fixes else ():
+            redraw()
+        show()
+
+    def _show(self, report: Report) -> Callable[[], None]:
+        """Show a report, and return the function that draws it anew."""
         try:
-            self._display.show(report)
+            return self._display.show(report) or (lambda: None)
         except Exception as fault:  # What was skipped or refused must still be said.
             print(f"{report}\ngridmagic failed to draw this report ({fault!r}).")
+            return lambda: None
 
     def _cell_starts(self, info: Any) -> None:
         self._running.append(info.raw_cell)

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import linecache
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
 from traceback import walk_tb
 from types import TracebackType
 from typing import Any
 
-from gridmagic.model.launch import LaunchError
+from gridmagic.model.launch import Launch, LaunchError
 from gridmagic.notebook import header
 from gridmagic.system.patching import replaced
 
 _PASSED_THROUGH = ("gridmagic.core", "gridmagic.libraries", "gridmagic.engine")
 
 
-def trimmed(shell: Any) -> AbstractContextManager[None]:
-    """Make a shell show a ``LaunchError`` as raised by the user's line."""
-    show = shell.showtraceback
+@contextmanager
+def trimmed(shell: Any, is_reported: Callable[[Launch], bool]) -> Iterator[None]:
+    """Make a shell show a ``LaunchError`` as raised by the user's line.
+
+    Where the cell's report is about to give the message, the traceback only points to it.
+    """
+    show, send = shell.showtraceback, shell._showtraceback
 
     def show_trimmed(exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         _, error, traceback = exc_tuple or sys.exc_info()
@@ -28,7 +34,25 @@ def trimmed(shell: Any) -> AbstractContextManager[None]:
                 lines[0] = header.as_comment(lines[0])
         show(exc_tuple, *args, **kwargs)
 
-    return replaced(shell, "showtraceback", show_trimmed)
+    def send_short(kind: type, error: BaseException, parts: list[str]) -> None:
+        if isinstance(error, LaunchError) and is_reported(error.launch):
+            parts = [part.replace(str(error), _pointer(error.launch)) for part in parts]
+        send(kind, error, parts)
+
+    with (
+        replaced(shell, "showtraceback", show_trimmed),
+        replaced(shell, "_showtraceback", send_short),
+    ):
+        yield
+
+
+def _pointer(launch: Launch) -> str:
+    site, codes = launch.site, dict.fromkeys(error.code for error in launch.errors)
+    place = f"cell [{site.cell}]" if site.cell else PurePath(site.file).name
+    reasons = f" [{', '.join(codes)}]" if codes else ""
+    return (
+        f"{launch.kernel} was stopped at line {site.line} of {place}{reasons}. The report says why."
+    )
 
 
 def _unlink(traceback: TracebackType | None, modules: tuple[str, ...]) -> None:

@@ -49,6 +49,11 @@ class Numba:
         for grid, args in zip(grids, arguments, strict=False):
             kernel[grid, THREADS](*args)
 
+    def launch_for(self, n, args):
+        kernel = self.kernel
+        for _ in range(BATCH):
+            kernel[(n + THREADS - 1) // THREADS, THREADS](*args)
+
 
 class Cupy:
     name = "CuPy"
@@ -71,6 +76,11 @@ class Cupy:
         kernel, block = self.kernel, (THREADS,)
         for grid, args in zip(grids, arguments, strict=False):
             kernel(grid, block, args)
+
+    def launch_for(self, n, args):
+        kernel = self.kernel
+        for _ in range(BATCH):
+            kernel(((n + THREADS - 1) // THREADS,), (THREADS,), args)
 
 
 def per_launch(subject, grids, arguments):
@@ -104,6 +114,18 @@ def compare(label, subject, warm_up, grids, scalars=0, rounds=ROUNDS):
         print(f"| {subject.name}, {label} | {bare:.2f} | {added:+.2f} | {1 + added / bare:.2f}× |")
     else:
         print(f"| {subject.name}, {label} | | {statistics.median(turns[True]):+.2f} | |")
+
+
+def skipped(label, subject, args):
+    """A skipped launch has no bare twin, so this is the whole of its time."""
+    times = []
+    with gridmagic.check() as report:
+        for _ in range(ROUNDS):
+            start = time.perf_counter()
+            subject.launch_for(0, args)
+            times.append((time.perf_counter() - start) / BATCH * 1e6)
+    assert [launch.outcome for launch in report.launches] == ["skipped"]
+    print(f"| {subject.name}, skipped: {label} | | {statistics.median(times):+.2f} | |")
 
 
 def analysis(library):
@@ -152,6 +174,10 @@ def main():
         compare(
             f"new grid, among the first {MAX_ENTRIES:,}", one, new[:1], new[1 : TURN + 1], rounds=6
         )
+        many = library(4)
+        compare("new grid, 4 arrays", many, new[:1], new[1 : TURN + 1], rounds=6)
+        skipped("an empty array", one, (one.arrays[0][:0],))
+        skipped("a size of 0", one, one.arrays)
         compare("new grid, after those", one, new[:-TURN], new[-TURN:], rounds=6)
     print(f"\n| Library | First check of a kernel, ms | {RUN:,} grids, MB | Up to a million, MB |")
     print("|---|--:|--:|--:|")

@@ -1,5 +1,6 @@
 """Every way of launching is seen, and the libraries are left as they were."""
 
+import inspect
 import pickle
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from tests import launchers
 from tests.kernels import Kernel
 from tests.launchers import MARK, Cupy, Numba
 
@@ -171,3 +173,28 @@ def test_unknown_internals_are_reported_and_the_other_library_is_still_checked(c
         library.launch((0,), (8,), library.zeros(0))
     assert "Launches through numba.cuda were NOT checked" in str(report)
     assert report.launches[0].outcome == "skipped"
+
+
+def test_a_function_of_any_name_cannot_launch_in_a_dry_run(library):
+    def launch_fused(fused_out):
+        fused_launches = library.launch
+        fused_launches((1,), (8,), fused_out)
+
+    out = library.zeros(8)
+    with gridmagic.check(dry_run=True) as report:
+        launch_fused(out)
+    assert [launch.outcome for launch in report.launches] == ["checked"]
+    assert not library.to_host(out).any()
+
+
+@pytest.mark.parametrize("way", ["call", "bound"])
+def test_numbas_other_ways_in_are_checked(way):
+    numba = launchers.Numba()
+    out, config = numba.zeros(8), numba.kernel[1, 8]
+    bound = config.__call__
+    modern = "launch_config" in inspect.signature(numba.kernel.call).parameters
+    geometry = [config] if modern else [config.griddim, config.blockdim, 0, 0]
+    with gridmagic.check(dry_run=True) as report:
+        bound(out, 8) if way == "bound" else numba.kernel.call((out, 8), *geometry)
+    assert [(one.outcome, one.site.file) for one in report.launches] == [("checked", __file__)]
+    assert not numba.to_host(out).any()

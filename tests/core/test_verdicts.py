@@ -11,8 +11,10 @@ from numba import cuda
 from numba.cuda.dispatcher import CUDADispatcher
 
 import gridmagic
+from gridmagic.checks import stages
 from gridmagic.core.checker import Checker
 from gridmagic.core.report import MAX_ENTRIES
+from gridmagic.model.finding import Finding
 from tests.checks.dry import INDEX, arrays, raw
 from tests.checks.hungry import GRID_SYNC, with_shared
 
@@ -236,3 +238,43 @@ def test_no_cache_keeps_a_kernel_or_its_arguments_alive():
     del table, out
     gc.collect()
     assert [reference() for reference in references] == [None, None]
+
+
+def test_a_check_that_declares_no_premises_is_asked_again(library, monkeypatch):
+    def odd_size(call, device):
+        if call.args[1] % 2:
+            yield Finding("argument-type", "warning", "It is odd.")
+
+    monkeypatch.setattr(stages, "ARGUMENTS", (odd_size,))
+    with gridmagic.check(dry_run=True) as report:
+        for size in (8, 8, 7):
+            library.launch((1,), (8,), library.zeros(size))
+    assert codes(report) == [[], ["argument-type"]]
+
+
+def test_a_new_grid_gets_its_own_entry_and_arguments_without_being_judged(library, judgements):
+    with gridmagic.check(dry_run=True) as report:
+        for blocks in (4, 5, 6, 5):
+            library.launch((blocks,), (8,), library.zeros(8 * blocks))
+    assert judgements.call_count == 1
+    listed = [(one.grid[0], one.arguments[0].shape, one.count) for one in report.launches]
+    assert listed == [(4, (32,), 1), (5, (40,), 2), (6, (48,), 1)]
+
+
+class TestSkippedLaunches:
+    @staticmethod
+    def launch(a, n):
+        numba_step[n // 256, 256](a, 0.1, n)
+
+    def test_a_repeat_is_not_judged(self, judgements):
+        with gridmagic.check() as report:
+            for _ in range(50):
+                self.launch(np.zeros(4), 0)
+        assert (judgements.call_count, report.launches[0].count) == (1, 50)
+
+    @pytest.mark.parametrize("first", [np.zeros(0), np.zeros(4)])
+    def test_work_that_is_rounded_away_is_still_an_error(self, first):
+        with gridmagic.check(dry_run=True) as report:
+            for a, n in [(first, 0), (first, 0), (np.zeros(100), 100)]:
+                self.launch(a, n)
+        assert [one.findings[0].severity for one in report.launches] == ["note", "error"]

@@ -3,7 +3,7 @@
 import pytest
 
 from gridmagic.notebook.bundle import MIME_TYPE
-from tests.notebook.live import RefusedError, ask
+from tests.notebook.live import RefusedError, ask, run
 
 KERNEL = "@cuda.jit\ndef mark(a):\n    a[cuda.blockIdx.y] += 1\n"
 TWIN = KERNEL.replace("mark", "twin")
@@ -167,3 +167,9 @@ class TestWithoutTheExtension:
         assert shown(check(fresh, both))["kept"] == kept
         fresh.ok(text, cell_id="kernel")
         assert shown(check(fresh, both))["kept"] == []
+
+
+def test_a_cell_is_known_by_the_id_that_colab_gives_it(fresh):
+    run(fresh, KERNEL, colab={"cell_id": "from-colab"})
+    (edit,) = ask(fresh, check(fresh, REFUSED), "plan", fix=0)["edits"]
+    assert edit["cell_id"] == "from-colab"

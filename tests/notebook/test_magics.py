@@ -110,7 +110,12 @@ def test_a_refusal_is_one_traceback_that_ends_at_the_users_line(kernel):
     assert error["ename"] == "LaunchError"
     assert re.findall(r"-> +(\d+) (.*)", traceback) == [("3", "bump[1, 2048](a)")]
     assert "1 # %%gridcheck" in traceback
-    assert "block-limit" in reply.shown
+    assert re.search(r"bump was stopped at line 3 of cell \[\d+\] \[block-limit\]", traceback)
+    assert ["allows 1,024" in text for text in (traceback, reply.shown, error["evalue"])] == [
+        0,
+        1,
+        1,
+    ]
     assert kernel.value("reached") == 1
     assert not hooked(kernel)
 

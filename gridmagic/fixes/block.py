@@ -1,0 +1,101 @@
+"""Fixes that change the block, and the grid with it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from gridmagic.fixes.grid import ceiling
+from gridmagic.fixes.proposal import Proposal
+from gridmagic.fixes.scene import Scene
+from gridmagic.fixes.trees import around
+from gridmagic.model.dimensions import as_dim3
+from gridmagic.model.finding import Finding
+from gridmagic.model.fix import Edit
+from gridmagic.model.wording import dims
+
+
+def use_advised_block(scene: Scene, finding: Finding) -> Iterator[Proposal]:
+    """Use the grid and block that the message names, which suit the kernel as well as these."""
+    launch, call, advised = scene.launch, scene.call, finding.advised
+    if advised is None or launch is None:
+        return
+    grids, blocks = scene.axes(launch.grid), scene.axes(launch.block)
+    changed = [axis for axis in range(3) if advised.block[axis] != call.block[axis]]
+    if not changed or changed[-1] >= min(len(grids), len(blocks)):
+        return
+    title = f"Use blocks of {dims(advised.block)}"
+    for change in (_at_their_source, _in_the_launch):
+        edits = [
+            edit
+            for axis in changed
+            for edit in change(
+                scene, grids[axis], blocks[axis], call.block[axis], advised.block[axis]
+            )
+        ]
+        for proposal in scene.reconfigured(title, edits):
+            sizes = as_dim3(proposal.call["given_grid"]), as_dim3(proposal.call["given_block"])
+            if sizes == (advised.grid, advised.block):
+                yield proposal
+
+
+def _at_their_source(
+    scene: Scene, grid: ast.expr, block: ast.expr, old: int, new: int
+) -> Iterator[Edit]:
+    """Change the number that the block comes from, and its copies in the grid's division."""
+    trees = scene.trees
+    source = trees.followed(block)
+    if not isinstance(source, ast.Constant) or _serves_elsewhere(scene, source):
+        return
+    yield trees.replace(source, str(new))
+    count = trees.followed(grid)
+    if isinstance(count, ast.Constant) and not _serves_elsewhere(scene, count):
+        yield trees.replace(count, str(-(-int(ast.literal_eval(count)) * old // new)))
+    for node in ast.walk(count) if old > 2 else ():  # The 1 of `n + threads - 1` is no copy.
+        if isinstance(node, ast.Constant) and node is not count and node.value in (old, old - 1):
+            yield trees.replace(node, str(new if node.value == old else new - 1))
+
+
+def _in_the_launch(
+    scene: Scene, grid: ast.expr, block: ast.expr, old: int, new: int
+) -> Iterator[Edit]:
+    """Leave the variables as they are, and share out the same threads anew."""
+    trees = scene.trees
+    if _serves_elsewhere(scene, grid) or _serves_elsewhere(scene, block):
+        return
+    yield trees.replace(block, str(new))
+    if isinstance(grid, ast.Constant):
+        yield trees.replace(grid, str(-(-int(ast.literal_eval(grid)) * old // new)))
+    elif old == 1:
+        yield trees.replace(grid, ceiling(trees.operand(grid), str(new)))
+    else:
+        threads = f"{trees.operand(grid)} * {trees.operand(block)}"
+        yield trees.replace(grid, ceiling(threads, str(new)))
+
+
+def _serves_elsewhere(scene: Scene, node: ast.expr) -> bool:
+    """Whether more than this launch, and ``print``, reads the variable that a node is part of."""
+    trees = scene.trees
+    statement = next(outer for outer in around(node) if isinstance(outer, ast.stmt))
+    if scene.node in around(node):
+        return False
+    stored = (one for one in ast.walk(statement) if isinstance(one, ast.Name))
+    names = {one.id for one in stored if isinstance(one.ctx, ast.Store)}
+    cells = list(scene.notebook.history())
+    # Of a cell that has run several times, only the last run counts.
+    later = {cell.id or cell.text: cell for cell in cells[cells.index(trees.origin(node)[0]) :]}
+    nodes = [one for cell in later.values() for one in ast.walk(trees.of(cell))]
+    harmless: set[ast.AST] = set()
+    for call in (one for one in nodes if isinstance(one, ast.Call)):
+        if ast.unparse(call.func) == "print":
+            harmless.update(ast.walk(call))
+    assert scene.launch is not None
+    for part in filter(None, (scene.launch.grid, scene.launch.block, scene.launch.shared_mem)):
+        harmless.update(trees.feeding(part))
+    return any(
+        isinstance(one, ast.Name)
+        and isinstance(one.ctx, ast.Load)
+        and one.id in names
+        and one not in harmless
+        for one in nodes
+    )
