@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import importlib
-import uuid
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-
-from IPython.display import display
 
 from gridmagic.core.report import Report
 from gridmagic.model.cells import Cell
@@ -39,25 +37,26 @@ class Display:
             else None
         )
 
-    def show(self, report: Report) -> None:
-        """Show the report of the cell that has just run."""
+    def show(self, report: Report) -> Callable[[], None]:
+        """Show the report of the cell that has just run. Return a function that redraws it."""
         cell = self._running_cell()
         click = Click(report, cell, self._history, self._kept)
         data = self._data(report, cell, click)
-        metadata = {bundle.MIME_TYPE: {"underlines": self._underlines(report, cell)}}
+        outputs = bundle.Outputs({"underlines": self._underlines(report, cell)})
         if self._widgets is None or bundle.is_unattended():
-            display(bundle.of(data), metadata=metadata, raw=True)
-            return
+            outputs.show(data)
+            return lambda: outputs.update(self._data(report, cell, click))
         traces = {at: launch.trace for at, launch in enumerate(report.launches) if launch.trace}
-        live = _LiveReport(cell, metadata, traces)
+        live = _LiveReport(cell, outputs, traces)
         live.widget = self._widgets.ReportWidget(
             {"detail": live.detail, "plan": click.plan, "bind": click.bind, "keep": click.keep},
+            outputs,
             report=data,
         )
-        forms, widget_metadata = live.widget._repr_mimebundle_()
-        display(forms, metadata=metadata | widget_metadata, raw=True, display_id=live.display_id)
+        outputs.show(data, live.widget)
         self._live.append(live)
         self._release_older(cell)
+        return lambda: live.widget.set_trait("report", self._data(report, cell, click))
 
     def close(self) -> None:
         """Release whatever the shown reports still hold. Their pictures stay."""
@@ -113,9 +112,8 @@ class _LiveReport:
     """A report whose view can ask the kernel."""
 
     cell: Cell
-    metadata: dict[str, Any]
+    outputs: bundle.Outputs
     traces: dict[int, Trace]
-    display_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     widget: Any = None
 
     def detail(self, launch: int, query: dict[str, Any]) -> dict[str, Any]:
@@ -123,6 +121,5 @@ class _LiveReport:
 
     def freeze(self) -> None:
         """Close the widget, leaving a picture where its view would vanish with it."""
-        forms = bundle.of(self.widget.report)
-        display(forms, metadata=self.metadata, raw=True, display_id=self.display_id, update=True)
+        self.outputs.freeze()
         self.widget.close()

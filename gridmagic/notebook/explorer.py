@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 import operator
 import sys
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from gridmagic.model.indexing import Indexing
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.launch import CallSite, Launch
 from gridmagic.model.options import Options
+from gridmagic.model.overlay import guess_axes
 from gridmagic.notebook.widget import ReportWidget
 from gridmagic.system import driver
 
@@ -91,7 +91,7 @@ class Explorer(ReportWidget):
 
     def _judge(self, change: object = None) -> None:
         if len(self.axes) != len(self._used_axes):
-            self.axes = min(self._used_axes, self._used_axes[::-1], key=self._misfit)
+            self.axes = self._guessed_axes()
             return  # That change has been judged in its turn.
         report = Report(Options(dry_run=True))
         report.device = self._devices[self.device]
@@ -108,14 +108,9 @@ class Explorer(ReportWidget):
         state = {name: getattr(self, name) for name in self.controls}
         self.report = report.to_dict() | {"explorer": state | {"devices": list(self._devices)}}
 
-    def _misfit(self, axes: str) -> float:
-        """How far the threads are from one to an element, were the array indexed by ``axes``."""
-        grid, block = as_dim3(self.grid), as_dim3(self.block)
-        reach: dict[str, int] = {name: grid[axis] * block[axis] for axis, name in enumerate(AXES)}
-        return sum(
-            abs(math.log(max(reach[axis], 1)) - math.log(max(length, 1)))
-            for axis, length in zip(axes, self.shape or (), strict=True)
-        )
+    def _guessed_axes(self) -> str:
+        axes = guess_axes(self.shape or (), as_dim3(self.grid), as_dim3(self.block), every=True)
+        return "".join(map(str, axes))
 
 
 class _Textbook(Kernel):

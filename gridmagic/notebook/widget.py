@@ -1,7 +1,7 @@
 """The widget, and the kernel's end of every live view.
 
 Front ends store a widget's state in the notebook, once for each widget. So the state is only a
-small loader and the static picture; the view's script and the report travel as messages. The
+small loader; the view's script and the report travel as messages. The
 JupyterLab extension draws the report itself, and sends the same messages over the same comm.
 Their types are in ``labextension/src/widget/protocol.ts``.
 """
@@ -15,7 +15,6 @@ from typing import Any, ClassVar
 
 import anywidget
 import traitlets
-from IPython.display import display
 
 from gridmagic.notebook import bundle
 
@@ -35,11 +34,14 @@ class ReportWidget(anywidget.AnyWidget):
 
     report: Any = traitlets.Dict()
     _esm = traitlets.Unicode((_ASSETS / "loader.js").read_text("utf-8")).tag(sync=True)
-    _picture = traitlets.Unicode().tag(sync=True)
 
     def __init__(
-        self, handlers: Mapping[str, Callable[..., Any]] | None = None, **traits: Any
+        self,
+        handlers: Mapping[str, Callable[..., Any]] | None = None,
+        outputs: bundle.Outputs | None = None,
+        **traits: Any,
     ) -> None:
+        self._outputs = outputs or bundle.Outputs()
         self._handlers: dict[str, Callable[..., Any]] = {
             "view": self._view,
             "explore": self._explore,
@@ -54,25 +56,16 @@ class ReportWidget(anywidget.AnyWidget):
             self.layout.close()
         self._handlers = {}
         super().close()
-        # ipywidgets shadows these with None, but a closed widget can still show its picture.
-        for method in ("_repr_mimebundle_", "_ipython_display_"):
-            self.__dict__.pop(method, None)
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        if self.comm is None or bundle.is_unattended():
-            return self._forms, {}
-        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        return data | self._forms, metadata
+        # ipywidgets 7 shadows this with None, but a closed widget can still show its picture.
+        self.__dict__.pop("_ipython_display_", None)
 
     def _ipython_display_(self, **kwargs: Any) -> None:
-        """Show all the forms, where ipywidgets 7 would show the widget alone."""
-        forms, metadata = self._repr_mimebundle_()
-        display(forms, metadata=metadata, raw=True)
+        live = self.comm is not None and not bundle.is_unattended()
+        self._outputs.show(self.report, self if live else None)
 
     @traitlets.observe("report")
     def _redraw(self, change: Any) -> None:
-        self._forms = bundle.of(self.report)
-        self._picture = self._forms["text/html"]
+        self._outputs.update(self.report)
         self.send({"report": self.report})
 
     def _answer(self, request: dict[str, Any], buffers: object) -> None:
@@ -87,7 +80,8 @@ class ReportWidget(anywidget.AnyWidget):
     def _view(self, loaded: list[str] | None = None) -> dict[str, Any]:
         """Return the report, and the script that draws it to a page that lists it as missing."""
         missing = loaded is not None and _VIEW_VERSION not in loaded
-        return {"report": self.report, "version": _VIEW_VERSION, "script": missing and _VIEW}
+        script = {"version": _VIEW_VERSION, "script": missing and _VIEW}
+        return {"report": self.report, "still": self._outputs.name, **script}
 
     def _explore(self, change: dict[str, Any]) -> None:
         with self.hold_trait_notifications():

@@ -7,7 +7,7 @@ import nbconvert
 import nbformat
 import pytest
 
-from gridmagic.notebook.bundle import MIME_TYPE
+from gridmagic.notebook.bundle import MIME_TYPE, SPARE_TYPE
 from gridmagic.notebook.display import MAX_LIVE
 from tests.kernels import Kernel
 from tests.notebook.live import WIDGET, RefusedError, ask, run, saved_bytes
@@ -20,6 +20,7 @@ def scale(a):
 """
 LAUNCH = "%%gridcheck\nscale[1, (2, 2)](np.ones((2, 2)))"
 DRY = "%%gridcheck --dry-run\nscale[{}, (16, 16)](np.ones((40, 40)))"
+STILL = {MIME_TYPE, SPARE_TYPE, "text/html", "image/png", "text/plain"}
 COUNT_WIDGETS = (
     "__import__('gc').collect() * 0 + sum(isinstance(o, __import__('ipywidgets').Widget)"
     " for o in __import__('gc').get_objects())"
@@ -33,18 +34,18 @@ def _define(kernel):
 
 def test_an_output_has_a_form_for_every_front_end(kernel):
     (forms,) = kernel.ok(LAUNCH).displays
-    assert set(forms) == {WIDGET, MIME_TYPE, "text/html", "text/plain"}
+    assert set(forms) == {WIDGET, *STILL}
     assert forms[MIME_TYPE].items() >= kernel.report().items()
 
 
 def test_the_explorer_has_the_same_forms(kernel):
     (forms,) = kernel.ok("gridmagic.explore(4, 32)").displays
-    assert set(forms) == {WIDGET, MIME_TYPE, "text/html", "text/plain"}
+    assert set(forms) == {WIDGET, *STILL}
 
 
 def test_a_closed_explorer_still_shows_its_picture(kernel):
     (forms,) = kernel.ok("closed = gridmagic.explore(4, 32)\nclosed.close()\nclosed").displays
-    assert set(forms) == {MIME_TYPE, "text/html", "text/plain"}
+    assert set(forms) == STILL
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,9 @@ def test_the_oldest_report_becomes_a_still_picture(kernel):
     oldest = kernel.ok(DRY.format(12345))
     said = [m for n in range(MAX_LIVE) for m in run(kernel, DRY.format(1), cellId=f"cell {n}")]
     updates = [content["data"] for kind, content in said if kind == "update_display_data"]
-    assert updates[-1] == {k: form for k, form in oldest.displays[0].items() if k != WIDGET}
+    words, widget = updates[-2:]
+    assert words[MIME_TYPE] == oldest.displays[0][MIME_TYPE]
+    assert WIDGET not in widget
     with pytest.raises(RefusedError, match="no widget"):
         ask(kernel, oldest, "view")
 
@@ -118,21 +121,22 @@ def test_a_bad_request_is_answered_with_its_fault(kernel):
 def test_a_finding_is_placed_on_its_line(kernel, cells, place):
     kernel.ok("empty = np.ones((0, 0))")
     said = [message for cell in cells for message in run(kernel, cell, cellId=cell)]
-    (metadata,) = [content["metadata"] for kind, content in said if kind == "display_data"]
+    metadata, *_ = [content["metadata"] for kind, content in said if kind == "display_data"]
     (underline,) = metadata[MIME_TYPE]["underlines"]
     assert (underline["elsewhere"], underline["line"], underline["text"]) == place
 
 
-def test_nbconvert_shows_static_pictures_of_a_notebook_that_it_ran():
+@pytest.mark.parametrize("sanitize", [False, True])
+def test_nbconvert_shows_the_words_and_pictures_of_a_notebook_that_it_ran(sanitize):
     cells = ["%load_ext gridmagic\nimport gridmagic, numpy as np\nfrom numba import cuda", KERNEL]
-    cells += [DRY.format(3), "gridmagic.explore(4, 32)"]
+    cells += [DRY.format(3), "gridmagic.explore(4, 2048)"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     with Kernel() as kernel:
         client = nbclient.NotebookClient(notebook, km=kernel.manager)
         client.execute()
         client.kc.stop_channels()
-    page, _ = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(notebook)
+    page, _ = nbconvert.HTMLExporter(sanitize_html=sanitize).from_notebook_node(notebook)
     assert WIDGET not in json.dumps([cell.outputs for cell in notebook.cells])
-    # On a GPU, Numba's warning about a small grid comes first.
-    assert all(cell.outputs[-1].data["text/html"].count("<svg") for cell in notebook.cells[2:])
-    assert page.count("<svg") >= 2
+    assert page.count('src="data:image/png') == 2
+    assert "<b>error:</b> block.x is 2,048" in page
+    assert "&lt;" not in page.partition("gridcheck: 1 launch")[2].partition("<img")[0]

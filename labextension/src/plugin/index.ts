@@ -8,9 +8,10 @@ import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { addCommands } from './commands';
 import { MIME_TYPE, ReportRenderer } from './renderer';
+import { SPARE_TYPE, SpareRenderer } from './spare';
 import { underlineExtension } from './underline';
 
-/** Ahead of the widget's -10: a widget has no fallback once its kernel is gone. */
+/** Ahead of every other form, a widget's -10 included. */
 const RANK = -20;
 
 const plugin: JupyterFrontEndPlugin<void> = {
@@ -33,6 +34,10 @@ const plugin: JupyterFrontEndPlugin<void> = {
         mimeTypes: [MIME_TYPE],
         createRenderer: () => new ReportRenderer(notebooks, consoles),
       },
+      RANK,
+    );
+    rendermime.addFactory(
+      { safe: true, mimeTypes: [SPARE_TYPE], createRenderer: () => new SpareRenderer() },
       RANK,
     );
     editors.addExtension(underlineExtension);

@@ -13,15 +13,20 @@ import { clickHost } from './click';
 import { type Underline, underline } from './underline';
 
 export const MIME_TYPE = 'application/vnd.gridmagic.report+json';
-const WIDGET_TYPE = 'application/vnd.jupyter.widget-view+json';
 const UNTRUSTED = 'This output is not trusted, so it may not use the kernel. Run the cell again.';
 
 type Output = IRenderMime.IMimeModel;
 
+/** What an output's metadata says of its report. */
+interface Metadata {
+  widget?: string | null;
+  underlines?: Underline[];
+}
+
 export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
   private output!: Output;
   /** The view of a report that has a widget stays in place as newer reports arrive. */
-  private drawn?: { widget: string | undefined; view: View };
+  private drawn?: { widget: Metadata['widget']; view: View };
   private cleanups: (() => void)[] = [];
   private removeUnderlines?: () => void;
 
@@ -35,7 +40,7 @@ export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
   async renderModel(output: Output): Promise<void> {
     this.output = output;
     const report = output.data[MIME_TYPE] as unknown as Report;
-    const [home, widget] = [this.home(), this.widget()];
+    const { widget, underlines = [] } = this.metadata();
     if (widget && widget === this.drawn?.widget) {
       this.drawn.view.update(report);
     } else {
@@ -44,8 +49,8 @@ export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
       this.follow().catch(() => {}); // With no kernel there is nothing to follow.
     }
     this.removeUnderlines?.();
-    const stored = output.metadata[MIME_TYPE] as { underlines?: Underline[] } | undefined;
-    this.removeUnderlines = home && underline(home.panel, report, stored?.underlines ?? []);
+    const home = this.home();
+    this.removeUnderlines = home && underline(home.panel, report, underlines);
   }
 
   override dispose(): void {
@@ -85,13 +90,13 @@ export class ReportRenderer extends Widget implements IRenderMime.IRenderer {
     if (!this.output.trusted) throw new Error(UNTRUSTED);
     const holds = (panel: Widget) => panel.node.contains(this.node);
     const panel = this.home()?.panel ?? this.notebooks.find(holds) ?? this.consoles?.find(holds);
-    const widget = this.widget();
+    const { widget } = this.metadata();
     if (!panel || !widget) throw new Error(NOT_LIVE);
     return new Channel(panel.sessionContext, widget);
   }
 
-  private widget(): string | undefined {
-    return (this.output.data[WIDGET_TYPE] as { model_id: string } | undefined)?.model_id;
+  private metadata(): Metadata {
+    return (this.output.metadata[MIME_TYPE] ?? {}) as Metadata;
   }
 
   /** The cell that has this output; there is none in a console or inside an Output widget. */

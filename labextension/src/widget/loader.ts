@@ -1,6 +1,6 @@
 /**
  * The widget's own script. Notebooks store a copy for each widget, so it does the least it can:
- * it shows the static picture until the kernel has sent the view.
+ * it shows nothing until the kernel has sent the view.
  */
 
 import type { RenderProps } from '@anywidget/types';
@@ -14,7 +14,7 @@ const page = globalThis as { gridmagicViews?: Record<string, Promise<Script>> };
 page.gridmagicViews ??= {};
 const scripts = page.gridmagicViews;
 
-function render({ model, el }: RenderProps<{ _picture: string }>): () => void {
+function render({ model, el }: RenderProps): () => void {
   const waiting = new Map<string | undefined, (reply: Message) => void>();
   let view: View | undefined;
   let newest: Report | undefined; // It can change while the script is loading.
@@ -35,16 +35,14 @@ function render({ model, el }: RenderProps<{ _picture: string }>): () => void {
       model.send({ id, kind, arguments: args });
     });
 
-  el.innerHTML = model.get('_picture');
   model.on('msg:custom', receive);
-  ask('view', { loaded: Object.keys(scripts) }).then(async ({ report, version, script }) => {
+  ask('view', { loaded: Object.keys(scripts) }).then(async ({ report, still, version, script }) => {
     scripts[version] ??= import(
       URL.createObjectURL(new Blob([script || ''], { type: 'text/javascript' }))
     );
     const { mountLive } = await scripts[version];
     if (removed) return;
-    el.replaceChildren();
-    view = mountLive(el, newest ?? report, ask);
+    view = mountLive(el, newest ?? report, ask, still);
   });
   return () => {
     removed = true;

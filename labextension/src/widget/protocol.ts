@@ -20,7 +20,11 @@ export interface Plan {
 
 /** Each kind of request, with its arguments and its result. */
 interface Requests {
-  view: [{ loaded?: string[] }, { report: Report; version: string; script: string | false }];
+  /** `still` is the class of the report's words in the page. */
+  view: [
+    { loaded?: string[] },
+    { report: Report; still: string; version: string; script: string | false },
+  ];
   detail: [{ launch: number; query: object }, unknown];
   explore: [{ change: Partial<ExplorerState> }, null];
   plan: [{ fix: number }, Plan];
