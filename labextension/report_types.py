@@ -46,6 +46,8 @@ def source() -> str:
 
 def _spelt(hint: Any, records: list[type]) -> str:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hasattr(hint, "_fields"):  # JSON writes a named tuple as a list.
+        origin, arguments = tuple, tuple(typing.get_type_hints(hint).values())
     if origin is None:
         if hint not in _NAMES and hint not in records:
             records.append(hint)

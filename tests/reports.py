@@ -38,6 +38,43 @@ def tally(out):
     out[3] += 1
 
 
+@cuda.jit
+def inset(image):
+    x, y = cuda.grid(2)
+    if y < image.shape[0] - 2 and x < image.shape[1] - 2:
+        image[y + 1, x + 1] = 1
+
+
+@cuda.jit
+def paint_rgb(image):
+    x, y = cuda.grid(2)
+    if y < image.shape[0] and x < image.shape[1]:
+        for channel in range(3):
+            image[y, x, channel] = 1
+
+
+@cuda.jit
+def paint_channels(image):
+    x, y, z = cuda.grid(3)
+    if y < image.shape[0] and x < image.shape[1] and z < image.shape[2]:
+        image[y, x, z] = 1
+
+
+@cuda.jit
+def total(values, out):
+    sums = cuda.shared.array(128, np.float32)
+    t = cuda.threadIdx.x
+    sums[t] = values[cuda.grid(1)] * 0.5
+    stride = 1
+    while stride < 128:
+        cuda.syncthreads()
+        if 2 * stride * t < 128:
+            sums[2 * stride * t] += sums[2 * stride * t + stride]
+        stride *= 2
+    if t == 0:
+        out[cuda.blockIdx.x] = sums[0]
+
+
 def shaped(*shape):
     """An array of any shape that takes no memory, for a dry run."""
     return np.lib.stride_tricks.as_strided(np.zeros(1, np.float32), shape, [0] * len(shape))

@@ -117,9 +117,6 @@ class _Textbook(Kernel):
     """The kernel that the explorer launches: each thread writes one element of ``a``."""
 
     library = "numba"
-    takes_bare_int = True
-    clamps_to_one = passes_raw_bytes = ignores_surplus = False
-    numpy_dimensions = "accepted"
 
     def __init__(self, axes: str) -> None:
         super().__init__(None, "explore")

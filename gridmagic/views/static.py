@@ -58,7 +58,10 @@ def _entry(launch: dict[str, Any]) -> str:
     parts = [f'<div style="margin-top:6px">{" · ".join([*facts, place])}</div>']
     for found in launch["findings"]:
         parts.append(_saying(f"{found['message']} [{found['code']}]", found["severity"]))
-    return "".join([*parts, *map(_saying, text.asides(launch))])
+    parts += map(_saying, text.asides(launch))
+    if gaps := [f"{each['topic']} ({each['note']})" for each in text.gaps(launch)]:
+        parts.append(f'<div style="opacity:.7">Not fully checked: {_prose(", ".join(gaps))}</div>')
+    return "".join(parts)
 
 
 def _saying(message: str, severity: str = "") -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import PurePath
 from typing import Any
 
-NO_LAUNCHES = (
-    "gridcheck: no launches. CuPy's built-in, elementwise and cupyx.jit kernels are not checked."
-)
+from gridmagic.model.wording import counted
+
+NO_LAUNCHES = "gridcheck: no launches. CuPy's built-in and elementwise kernels are not checked."
 MAX_ROWS = 40
 """Past this many entries, only those with something to say are listed."""
 
@@ -22,11 +22,12 @@ def render(report: dict[str, Any]) -> str:
         for position, launch in enumerate(launches)
         if position < MAX_ROWS or launch["findings"] or launch["outcome"] != "ran"
     ]
-    heading, *rows = _aligned(
-        [("kernel", "grid", "block", "count", "outcome", "where"), *map(row, listed)]
+    rows = [(*row(launch), _unchecked(launch)) for launch in listed]
+    heading, *texts = _aligned(
+        [("kernel", "grid", "block", "count", "outcome", "where", "not checked"), *rows]
     )
     lines = [title(report), *report["remarks"], heading]
-    for launch, line in zip(listed, rows, strict=True):
+    for launch, line in zip(listed, texts, strict=True):
         lines += [line, *(f"    {comment}" for comment in _comments(launch))]
     if unlisted := len(launches) - len(listed):
         lines.append(f"... and {unlisted:,} more entries that ran with no finding")
@@ -37,7 +38,9 @@ def title(report: dict[str, Any]) -> str:
     """Head a report that has launches."""
     total = sum(launch["count"] for launch in report["launches"])
     launches = f"{total:,} launch{'' if total == 1 else 'es'}"
-    return f"gridcheck: {launches}, limits of {report['device']['name']}"
+    found = [each["severity"] for launch in report["launches"] for each in launch["findings"]]
+    tallies = [counted(found.count(kind), kind) for kind in ("error", "warning") if kind in found]
+    return ", ".join([f"gridcheck: {launches}", f"limits of {report['device']['name']}", *tallies])
 
 
 def row(launch: dict[str, Any]) -> tuple[str, ...]:
@@ -57,8 +60,19 @@ def row(launch: dict[str, Any]) -> tuple[str, ...]:
 
 def asides(launch: dict[str, Any]) -> list[str]:
     """Return what there is to say of a launch besides its findings."""
-    offer = ["%gridfix shows the fused rewrite."] if launch["rewrite"] else []
-    return [*launch["remarks"], *offer]
+    fixable = launch["rewrite"] or any(found.get("fixes") for found in launch["findings"])
+    return [*launch["remarks"], *(["%gridfix shows how to fix it."] if fixable else [])]
+
+
+def gaps(launch: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return what was not fully checked of a launch that was not stopped."""
+    stopped = launch["outcome"] in ("refused", "skipped")
+    return [] if stopped else [each for each in launch.get("checked", ()) if each["checked"] != "yes"]
+
+
+def _unchecked(launch: dict[str, Any]) -> str:
+    topics = (each["topic"] + " (in part)" * (each["checked"] != "no") for each in gaps(launch))
+    return ", ".join(topics) or "-"
 
 
 def _comments(launch: dict[str, Any]) -> list[str]:

@@ -1,11 +1,15 @@
-"""The list of launches, the gauges and the rewrite, in a plain page."""
+"""The list of launches, the gauges and the fixes, in a plain page."""
 
 import dataclasses
 
 import pytest
 
+from gridmagic.core.report import FORMAT
+from gridmagic.model.cells import Cell
+from gridmagic.model.finding import Culprit, Finding
 from gridmagic.model.fix import Edit, Fix
 from gridmagic.model.launch import Resources
+from gridmagic.model.splices import Splice
 from tests import reports
 from tests.browser.view import View
 
@@ -14,9 +18,23 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not in
 MARKUP = "<img src=x onerror='window.ran = true'><b>é</b>"
 
 
-def with_rewrite(before="a = 1\nb = 2", after="a = 1\nb = 3"):
-    report = reports.report_of((reports.paint, (4, 70_000), 32, reports.shaped(70_000, 100)))
-    report.launches[0].rewrite = Fix((Edit(before, after),))
+HOST = """{
+    apply: async fix => ({message: `Edited ${fix}.`}),
+    applyAndRerun: async fix => ({message: `Reran ${fix}.`}),
+}"""
+
+
+def fix(title, after, **more):
+    return Fix(title, (Edit(Cell("a = 1\nb = 2"), (Splice(6, 11, after),)),), **more)
+
+
+def with_rewrite(after="b = 3", entries=1):
+    """Entries whose finding has the same two fixes, of which the first is their rewrite."""
+    grids = [(4, 70_000 + more) for more in range(entries)]
+    report = reports.report_of(*[(reports.paint, g, 32, reports.shaped(70_000, 100)) for g in grids])
+    fixes = [fix("Fuse grid", after, plain="plain()"), fix("Widen", "b = 4", trial="checked again")]
+    for launch in report.launches:
+        launch.rewrite, launch.findings[0].fixes[:] = fixes[0], fixes
     return report.to_dict()
 
 
@@ -53,6 +71,38 @@ def test_a_long_report_can_be_listed_in_full(page):
     page.get_by_role("button", name="Show all 40 entries").click()
     expect(page.locator(".line")).to_have_count(40)
     expect(page.locator(".line").nth(24)).to_contain_text("grid 25")
+    expect(page.locator(".line").nth(10)).to_be_in_viewport()
+    expect(page.locator(".line").nth(10)).to_be_focused()
+
+
+def test_the_header_counts_errors_and_warnings(page):
+    short = [(reports.fill, blocks, 32, reports.shaped(1000)) for blocks in (30, 31)]
+    View(page, reports.report_of(*short, (reports.fill, 1, 2000, reports.shaped(9))).to_dict())
+    expect(page.locator(".title strong")).to_have_text(["1 error", "2 warnings"])
+
+
+def test_an_entry_says_what_was_not_checked_and_why(page):
+    report = reports.line(4, 256, 1000)
+    View(page, report)
+    races = report["launches"][0]["checked"][-1]
+    expect(page.locator(".line")).to_contain_text("not checked: bounds, races")
+    expect(page.get_by_label("What was checked")).to_contain_text(
+        f"races not checked: {races['note']}"
+    )
+
+
+def test_a_culprit_is_marked_where_there_is_no_trace(page):
+    report = reports.report_of((reports.fill, 4, 256, reports.shaped(1024)))
+    culprit = Culprit((2, 0, 0), (7, 0, 0), "cell", 5, (1031,))
+    report.launches[0].findings = (Finding("out-of-bounds", "error", "", "out", None, (culprit,)),)
+    view = View(page, report.to_dict())
+    expect(view.panel("Thread")).to_contain_text("out[1031] out-of-bounds, on line 5")
+    assert view.painted("Grid", "error")
+    assert view.painted("Block", "error")
+    view.type_index("blockIdx", "0")
+    assert not view.painted("Block", "error")
+    page.locator(".finding b").click()
+    expect(page.locator("dd")).to_have_text(["2", "7", "0", "7"])
 
 
 def test_a_line_opens_and_closes_from_the_keyboard(page):
@@ -65,19 +115,19 @@ def test_a_line_opens_and_closes_from_the_keyboard(page):
 
 
 def test_a_newer_format_is_not_misread(page):
-    View(page, {"format": 2}, opened=False)
+    View(page, {"format": FORMAT + 1}, opened=False)
     expect(page.locator(".view")).to_contain_text("A newer gridmagic saved this report")
 
 
 def test_text_from_the_notebook_stays_text(page):
-    report = with_rewrite(MARKUP, f"</textarea>{MARKUP}")
+    report = with_rewrite(f"</textarea>{MARKUP}")
     launch = report["launches"][0]
     launch |= {"kernel": MARKUP, "remarks": [f"`{MARKUP}`"]}
     launch["findings"][0]["message"] = launch["arguments"][0]["name"] = MARKUP
     launch["site"]["file"] = report["device"]["name"] = MARKUP
     View(page, report)
     expect(page.locator(".kernel")).to_have_text(MARKUP)
-    expect(page.locator(".findings .error p")).to_have_text(MARKUP)
+    expect(page.locator(".finding.error p")).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
 
 
@@ -136,17 +186,24 @@ def test_occupancy(page, block, given, told):
     expect(view.panel("Occupancy")).to_contain_text(told)
 
 
-def test_the_diff_marks_each_changed_line(page):
-    View(page, with_rewrite())
-    expect(page.locator(".diff del")).to_have_text("-b = 2")
-    expect(page.locator(".diff ins")).to_have_text("+b = 3")
+def test_each_fix_is_drawn_once_with_its_diff_in_every_entry_that_has_it(page):
+    View(page, with_rewrite(entries=2), HOST)
+    page.locator(".line").nth(1).click()
+    expect(page.locator(".diff del")).to_have_text(["-b = 2"] * 4)
+    expect(page.locator(".diff ins")).to_have_text(["+b = 3", "+b = 4"] * 2)
+    expect(page.get_by_role("status")).to_have_text(["", "✓ checked again"] * 2)
 
 
-def test_a_long_helper_is_folded_so_that_the_kernels_change_shows(page):
-    View(page, with_rewrite("b = 2", "help()\n" * 19 + "\nb = 3"))
-    expect(page.locator(".diff ins")).to_have_text(["+b = 3"])
-    page.get_by_role("button", name="20 new lines").click()
-    expect(page.locator(".diff ins")).to_have_count(21)
+def test_a_late_fix_leaves_an_entry_as_open_or_closed_as_it_was(page):
+    View(page, reports.plane((7, 3), (16, 16)), HOST)
+    late = reports.plane((7, 3), (16, 16))
+    late["launches"][0]["rewrite"] = with_rewrite()["launches"][0]["rewrite"]
+    page.locator(".line").click()
+    page.evaluate("report => view.update(report)", late)
+    expect(page.locator(".inspector")).to_have_count(0)
+    page.locator(".line").click()
+    page.evaluate("report => view.update(report)", late)
+    expect(page.get_by_role("button", name="Fuse grid and rerun")).to_be_visible()
 
 
 @pytest.mark.parametrize(("key", "heard"), [("d", False), ("Shift+Enter", True)])
@@ -157,26 +214,26 @@ def test_only_commands_reach_the_notebook(page, key, heard):
     assert (key.split("+")[-1] in page.evaluate("keys")) == heard
 
 
-def test_the_button_asks_the_host_once_and_shows_its_answer(page):
-    View(page, with_rewrite(), "{fuse: async at => ({ok: true, message: `Fused ${at}.`})}")
-    page.get_by_role("button", name="Fuse grid").click()
-    expect(page.get_by_role("status")).to_have_text("Fused 0.")
-    expect(page.get_by_role("button", name="Fuse grid")).to_be_disabled()
+@pytest.mark.parametrize(
+    ("button", "answer"), [("Widen and rerun", "Reran 1."), ("Widen: edit only", "Edited 1.")]
+)
+def test_each_button_does_what_it_says(page, button, answer):
+    View(page, with_rewrite(), HOST)
+    page.get_by_role("button", name=button).click()
+    expect(page.get_by_role("status").last).to_have_text(answer)
+
+
+def test_after_a_caution_only_the_edit_is_offered(page):
+    view = View(page, with_rewrite() | {"caution": "The cell stopped part-way."}, HOST)
+    expect(page.locator(".buttons button")).to_have_text(["Fuse grid", "Widen"])
+    expect(view.panel("Fix: Fuse grid")).to_contain_text("The cell stopped part-way.")
 
 
 def test_the_button_can_be_pressed_again_after_a_failure(page):
-    View(page, with_rewrite(), "{fuse: async () => { throw new Error('The kernel is gone.') }}")
+    View(page, with_rewrite(), "{apply: async () => { throw new Error('The kernel is gone.') }}")
     page.get_by_role("button", name="Fuse grid").click()
-    expect(page.get_by_role("status")).to_have_text("The kernel is gone.")
+    expect(page.get_by_role("status").first).to_have_text("The kernel is gone.")
     expect(page.get_by_role("button", name="Fuse grid")).to_be_enabled()
-
-
-def test_an_answer_can_offer_a_second_button(page):
-    second = "{label: 'Run again', run: async () => ({ok: true, message: 'Ran.'})}"
-    View(page, with_rewrite(), f"{{fuse: async () => ({{ok: true, message: '', next: {second}}})}}")
-    page.get_by_role("button", name="Fuse grid").click()
-    page.get_by_role("button", name="Run again").click()
-    expect(page.get_by_role("status")).to_have_text("Ran.")
 
 
 def test_with_no_kernel_the_button_is_disabled(page):
@@ -184,12 +241,14 @@ def test_with_no_kernel_the_button_is_disabled(page):
     expect(page.get_by_role("button", name="Fuse grid")).to_be_disabled()
 
 
-def test_an_answer_can_offer_text_to_copy(page):
-    View(page, with_rewrite(), "{fuse: async () => ({ok: true, message: '', copy: ['b = 3']})}")
-    page.get_by_role("button", name="Fuse grid").click()
-    page.get_by_role("button", name="Copy").click()  # A blank page has no clipboard.
+def test_kept_cells_and_the_plain_fusion_can_be_copied(page):
+    View(page, with_rewrite() | {"kept": [{"name": "cell [2]", "text": "b = 3"}]})
+    expect(page.locator("summary").first).to_have_text("New text of cell [2]")
     selected = "box => box.value.slice(box.selectionStart, box.selectionEnd)"
-    assert page.locator("textarea").evaluate(selected) == "b = 3"
+    for part, text in zip(page.locator(".copy").all(), ["b = 3", "plain()"], strict=True):
+        part.get_by_role("button").click()  # A blank page has no clipboard.
+        expect(part.get_by_role("button")).to_contain_text("Selected")
+        assert part.locator("textarea").evaluate(selected) == text
 
 
 def test_a_change_of_theme_repaints_the_pictures(page):

@@ -13,6 +13,8 @@ def explorer(page):
     widget = gridmagic.explore((6, 2), (16, 16), (40, 100))
 
     def change(traits):
+        if widget.comm is None:
+            raise ValueError("Run the cell again.")
         for name, value in traits.items():
             setattr(widget, name, value)
         return widget.report
@@ -40,7 +42,7 @@ def test_cover_rounds_the_grid_up(page, explorer):
 
 def test_the_axes_can_be_swapped(page, explorer):
     page.get_by_role("button", name="Swap axes").click()
-    expect(page.locator(".controls")).to_contain_text("a[x, y]")
+    expect(page.locator(".controls")).to_contain_text("assumed:each thread writesa[x, y]")
     assert explorer.axes == "xy"
 
 
@@ -55,8 +57,66 @@ def test_a_shape_can_be_typed(page, explorer):
     expect(page.get_by_role("region", name="Grid")).to_contain_text("3,072 threads on a")
 
 
-def test_a_bad_shape_is_refused(page, explorer):
-    page.get_by_role("textbox", name="shape").fill("wide")
+@pytest.mark.parametrize(
+    ("typed", "shape"),
+    [
+        ("1,000,000", (1_000_000,)),
+        ("1,080 × 1,920", (1080, 1920)),
+        ("1,080, 1,920, 3", (1080, 1920, 3)),
+        ("600,800", (600, 800)),
+        ("(1_000,)", (1000,)),
+    ],
+)
+def test_thousands_can_be_grouped(page, explorer, typed, shape):
+    page.get_by_role("textbox", name="shape").fill(typed)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("textbox", name="shape")).to_have_value(", ".join(map(str, shape)))
+    assert explorer.shape == shape
+
+
+def test_cover_uses_a_shape_that_was_just_typed(page, explorer):
+    page.get_by_role("textbox", name="shape").fill("160, 320")
+    page.get_by_role("button", name="Cover").click()
+    expect(page.get_by_role("region", name="Grid")).to_contain_text("20 × 10 = 200 blocks")
+
+
+def test_swapping_reaches_all_six_orders(page, explorer):
+    explorer.shape = (4, 5, 6)
+    page.evaluate("report => view.update(report)", explorer.report)
+    seen = set()
+    for _ in range(6):
+        shown = page.locator(".controls .axes").text_content()
+        page.get_by_role("button", name="Swap axes").click()
+        expect(page.locator(".controls .axes")).not_to_have_text(shown)
+        seen.add(explorer.axes)
+    assert len(seen) == 6
+
+
+def test_a_fraction_is_refused_and_does_not_stay(page, explorer):
+    field = page.get_by_role("spinbutton", name="grid.x")
+    field.clear()
+    field.press_sequentially("1.5")
+    expect(page.locator(".controls").get_by_role("alert")).to_contain_text("whole numbers")
+    field.blur()
+    expect(field).to_have_value("1")
+
+
+def test_a_long_number_is_not_cut(page, explorer):
+    field = page.get_by_role("spinbutton", name="grid.x")
+    field.fill(str(2**31 - 1))
+    assert field.evaluate("field => field.scrollWidth - field.clientWidth") == 0
+
+
+def test_a_change_that_reaches_no_kernel_is_said_and_taken_back(page, explorer):
+    explorer.close()
+    page.get_by_role("combobox", name="device").select_option("A100")
+    expect(page.locator(".controls").get_by_role("alert")).to_contain_text("Run the cell again")
+    expect(page.get_by_role("combobox", name="device")).to_have_value(explorer.device)
+
+
+@pytest.mark.parametrize("typed", ["wide", "1.5"])
+def test_a_bad_shape_is_refused(page, explorer, typed):
+    page.get_by_role("textbox", name="shape").fill(typed)
     page.keyboard.press("Enter")
     expect(page.locator(".controls").get_by_role("alert")).to_contain_text("three whole numbers")
     assert explorer.shape == (40, 100)

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from gridmagic.model.launch import Argument
 from tests import reports
 from tests.browser.view import View
 
@@ -20,9 +21,12 @@ def image(page):
     return View(page, reports.plane((7, 3), (16, 16)))
 
 
-def with_axes(report, axes):
-    report["launches"][0]["arguments"][0]["axes"] = axes
-    return report
+def unsettled(grid, block):
+    """A launch over the image whose source does not show its axes."""
+    report = reports.report_of((reports.paint, grid, block, reports.shaped(40, 100)))
+    (launch,) = report.launches
+    launch.arguments = (Argument("image", "float32", (40, 100)),)
+    return report.to_dict()
 
 
 def test_it_opens_on_the_last_thread_that_has_work(image):
@@ -72,6 +76,36 @@ def test_elements_beyond_the_grid_are_counted(page):
     expect(view.panel("Grid")).to_contain_text(f"{4000 - 96 * 32} elements beyond the grid")
 
 
+def test_one_missed_column_of_a_large_image_shows(page):
+    view = View(page, reports.plane((120, 68), (16, 16), (1080, 1921)))
+    left, top, right, bottom = view.painted("Grid", "missed")
+    assert right - left >= 5
+    assert bottom - top > 100
+    expect(page.locator(".reach")).to_have_text("x1,920 of 1,921: 1 short")
+
+
+def test_a_short_z_shows_whichever_slice_is_drawn(page):
+    launch = reports.paint_channels, (2, 2, 2), (16, 16), reports.shaped(32, 32, 3)
+    View(page, reports.report_of(launch).to_dict())
+    expect(page.locator(".reach.is-missed")).to_have_text("z2 of 3: 1 short")
+
+
+def test_every_channel_of_a_missed_pixel_is_counted(page):
+    launch = reports.paint_rgb, (6, 3), (16, 16), reports.shaped(40, 100, 3)
+    view = View(page, reports.report_of(launch).to_dict())
+    expect(view.panel("Grid")).to_contain_text("480 elements beyond the grid")
+    expect(page.locator(".finding")).to_contain_text("480")
+
+
+def test_a_thread_names_the_element_that_an_offset_takes_it_to(page):
+    launch = reports.inset, (7, 3), (16, 16), reports.shaped(40, 100)
+    view = View(page, reports.report_of(launch).to_dict())
+    view.type_index("blockIdx", "0, 0")
+    view.type_index("threadIdx", "5, 2")
+    expect(page.locator(".axes")).to_contain_text("image[y + 1, x + 1]")
+    expect(view.panel("Thread")).to_contain_text("image[3, 6] is its element")
+
+
 def test_the_array_can_be_taken_off(image):
     image.page.get_by_role("button", name="None").click()
     image.settle()
@@ -84,19 +118,19 @@ def test_axes_that_the_source_settles_are_not_called_assumed(page):
 
 
 def test_other_axes_are_assumed_by_fit(page):
-    View(page, with_axes(reports.plane((7, 3), (16, 16)), None))
+    View(page, unsettled((7, 3), (16, 16)))
     expect(page.locator(".axes")).to_contain_text("image[y, x]assumed")
 
 
 def test_assumed_axes_can_be_swapped_without_losing_the_chosen_block(page):
-    view = View(page, with_axes(reports.plane((7, 3), (16, 16)), None))
+    view = View(page, unsettled((7, 3), (16, 16)))
     view.type_index("blockIdx", "1, 2")
     page.get_by_role("button", name="Swap axes").click()
     expect(view.panel("Thread")).to_contain_text("image[19, 39]")
 
 
 def test_a_matrix_under_a_line_of_threads_is_assumed_flat(page):
-    View(page, with_axes(reports.plane(16, 256), None))
+    View(page, unsettled(16, 256))
     expect(page.locator(".axes")).to_contain_text("image.flat[x]")
 
 
@@ -119,7 +153,7 @@ def test_the_slider_moves_through_z(page):
     expect(view.fact("blockIdx")).to_have_text("(6, 2, 2)")
 
 
-@pytest.mark.parametrize("typed", ["7, 0", "-1", "two", "1, 1, 1, 1", ""])
+@pytest.mark.parametrize("typed", ["7, 0", "-1", "two", "1, 1, 1, 1", "", "1.5", "1,000"])
 def test_a_bad_index_is_refused_with_the_range(image, typed):
     image.type_index("blockIdx", typed)
     expect(image.panel("Grid").get_by_role("alert")).to_have_text(
@@ -187,7 +221,7 @@ def test_fused_indices_are_exact_past_the_range_of_a_double(page):
 
 @pytest.mark.parametrize("block", [(40, 40), 10**9, (10**6, 10**6, 10**6), (1, 1, 65)])
 def test_an_oversized_block_shows_its_excess(page, block):
-    view = View(page, with_axes(reports.plane(1, block), ["y", "x"]))
+    view = View(page, reports.plane(1, block))
     expect(view.panel("Block")).to_contain_text("past the limit")
     assert view.painted("Block", "over") is not None
 
@@ -201,7 +235,8 @@ def test_any_launch_can_be_drawn_walked_and_zoomed(page):
         launch = report["launches"][0]
         launch |= {"grid": choose(sizes, k=3), "block": choose(sizes, k=3)}
         shape = choose([0, 1, 7, 1000, 2**40], k=choose([1, 2, 3, 6])[0])
-        launch["arguments"][0] |= {"shape": shape, "axes": None}
+        launch["arguments"][0] |= {"shape": shape, "offsets": None}
+        launch["overlays"][0] |= {"axes": [*"yxz", None, None, None][: len(shape)], "guessed": True}
         page.evaluate("json => view.update(JSON.parse(json))", json.dumps(report))
         view.settle()
         page.locator("canvas").evaluate_all(

@@ -1,5 +1,7 @@
 """The pictures of a trace, with real traces answering the view's questions."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,11 @@ def transposed():
     return reports.traced(reports.transpose, 1, (32, 32), zeros(32, 32), zeros(32, 32))
 
 
+@pytest.fixture(scope="module")
+def summed():
+    return reports.traced(reports.total, 4, 128, zeros(512), zeros(4))
+
+
 @pytest.mark.parametrize(
     ("array", "fill", "told"),
     [
@@ -39,11 +46,11 @@ def test_each_array_has_a_map(page, transposed, array, fill, told):
     assert view.painted(f"Map of {array}", fill) is not None
 
 
-def test_untouched_elements_lie_where_the_grid_stops(page):
+def test_missed_elements_lie_where_the_grid_stops(page):
     view = live(page, reports.traced(reports.paint, (1, 2), (16, 16), zeros(32, 32)))
-    written, untouched = (view.painted("Map of image", fill) for fill in ("written", "untouched"))
-    assert untouched[0] >= written[2]
-    assert untouched[2] - untouched[0] == pytest.approx(written[2] - written[0], abs=2)
+    written, missed = (view.painted("Map of image", fill) for fill in ("written", "missed"))
+    assert missed[0] >= written[2]
+    assert missed[2] - missed[0] == pytest.approx(written[2] - written[0], abs=2)
 
 
 def test_a_race_is_marked_and_its_element_lists_the_threads(page):
@@ -52,6 +59,67 @@ def test_a_race_is_marked_and_its_element_lists_the_threads(page):
     element = view.panel("Accesses of the element")
     expect(element).to_contain_text("Threads that touch out[3]4 accesses")
     expect(element.get_by_role("button", name="thread 1 of block 0")).to_have_count(2)
+
+
+def test_one_missed_column_of_a_large_image_shows(page):
+    view = live(page, reports.traced(reports.paint, (120, 68), (16, 16), zeros(1080, 1921)))
+    left, _, right, _ = view.painted("Map of image", "missed")
+    assert right - left >= 5
+
+
+def test_a_missed_colour_channel_shows(page):
+    launch = reports.paint_channels, (20, 15, 2), (16, 16), zeros(240, 320, 3)
+    view = live(page, reports.traced(*launch))
+    left, top, right, bottom = view.painted("Map of image", "missed")
+    assert min(right - left, bottom - top) > 15
+
+
+def test_the_racing_pair_is_marked_and_a_click_on_the_finding_goes_to_it(page):
+    view = live(page, reports.traced(reports.tally, 1, 2, zeros(8)))
+    expect(view.panel("Map of out")).to_contain_text(
+        re.compile(r"race at out\[3\]: thread \d of block 0 and thread \d of block 0")
+    )
+    assert view.painted("Map of out", "error")
+    for thread in "01":
+        page.get_by_role("button", name=f"thread {thread} of block 0 at out[3]").click()
+        expect(view.fact("threadIdx")).to_have_text(thread)
+    expect(view.panel("Accesses of the element")).to_contain_text("Threads that touch out[3]")
+
+
+def test_the_map_names_the_element_under_the_pointer_and_takes_an_index(page, transposed):
+    view = live(page, transposed)
+    view.canvas("Map of out").hover(position=view.point("Map of out", "written", 0.17, 0.08))
+    expect(view.panel("Map of out")).to_contain_text("out[2, 5] written")
+    view.type_index("Index into out", "7, 9")
+    expect(view.panel("Accesses of the element")).to_contain_text("thread (7, 9) of block 0")
+
+
+def test_the_threads_of_a_shared_element_follow_the_chosen_block(page, summed):
+    view = live(page, summed)
+    view.type_index("Index into sums", "3")
+    view.type_index("blockIdx", "2")
+    expect(view.panel("Accesses of the element")).to_contain_text("thread 3 of block 2")
+
+
+def test_a_block_is_stepped_through_barrier_by_barrier(page, summed):
+    view = live(page, summed)
+    stepper = view.panel("Shared memory, barrier by barrier")
+    expect(stepper).to_contain_text("Phase 0, before any barrier (7 barriers in all)")
+    expect(stepper).to_contain_text("128 threads, 128 elementsno bank conflict")
+    view.type_index("threadIdx", "3")
+    for _ in range(2):
+        page.get_by_role("button", name="Next phase").click()
+    expect(stepper.locator(".wasteful")).to_have_text(["4-way bank conflict"] * 3)
+    assert set(stepper.locator(".reading").all_inner_texts()) == {
+        "thread 3: sums[12]",
+        "thread 3: sums[14]",
+    }
+
+
+def test_float64_arithmetic_on_float32_arrays_gets_a_hint(page, summed):
+    expect(live(page, summed).panel("Memory")).to_contain_text(
+        re.compile(r"line \d+ computes in float64.*\* 0\.5")
+    )
 
 
 def test_a_chosen_thread_shows_its_elements_phase_by_phase(page, transposed):
@@ -69,7 +137,7 @@ def test_a_chosen_thread_shows_its_elements_phase_by_phase(page, transposed):
 def test_one_phase_can_be_picked_out(page, transposed):
     view = live(page, transposed)
     page.get_by_role("combobox", name="Phase").select_option("Phase 1")
-    expect(page.locator(".log .link")).to_have_text(["tile[0, 0]", "out[0, 0]"])
+    expect(page.locator(".of-thread .link")).to_have_text(["tile[0, 0]", "out[0, 0]"])
     expect(view.panel("Accesses of the warp")).not_to_contain_text("source")
 
 

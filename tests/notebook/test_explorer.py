@@ -44,13 +44,17 @@ def test_sizes_become_tuples_of_ints(explorer, given):
 def test_its_findings_are_those_of_a_real_launch(explorer, grid, block):
     explorer.grid, explorer.block = grid, block
     real = reports.plane(grid, block)["launches"][0]["findings"]
-    renamed = [found | {"message": found["message"].replace("`image`", "`a`")} for found in real]
-    assert launch_of(explorer)["findings"] == renamed != []
+    assert str(launch_of(explorer)["findings"]) == str(real).replace("image", "a") != "[]"
 
 
 def test_the_axes_are_guessed_from_the_fit(explorer):
     assert explorer.axes == "yx"
     assert launch_of(explorer)["arguments"][0]["axes"] == ("y", "x")
+
+
+def test_all_six_orders_of_three_axes_are_tried(explorer):
+    explorer.grid, explorer.block, explorer.shape = (10, 20, 30), 1, (20, 30, 10)
+    assert explorer.axes == "yzx"
 
 
 def test_the_axes_stay_while_the_sizes_change(explorer):

@@ -8,6 +8,7 @@ import type { LaidArray } from './model/overlay';
 import { firstPosition } from './model/scene';
 import { arrayPicker } from './panels/arrays';
 import { blockPanel } from './panels/block';
+import { checkedList } from './panels/checked';
 import { dimensionsPanel } from './panels/dimensions';
 import { bySeverity, findingCard, type Reveal, remarkCard } from './panels/findings';
 import { fixPanel } from './panels/fix';
@@ -35,6 +36,7 @@ export function inspector(report: Report, position: number, host: Host): HTMLEle
       ...said(launch, report, host, drawn?.reveal),
       ...remarks.map(remarkCard),
     ),
+    checkedList(launch),
     ...(drawn ? [...drawn.elements, gauges(launch, report.device!)] : [malformed(launch)]),
   );
 }

@@ -2,6 +2,7 @@
 
 import { type Child, h } from './dom';
 import { counted, dims, num, place } from './format';
+import { gaps } from './panels/checked';
 import { bySeverity } from './panels/findings';
 import type { Launch, Outcome } from './report';
 
@@ -36,7 +37,7 @@ export function line(launch: Launch, { inspect, open, toggled }: Opening): HTMLE
     h('span.grid-size', h('small', 'grid '), COLUMNS.grid.text(launch)),
     h('span.block-size', h('small', 'block '), COLUMNS.block.text(launch)),
     h('span.count', { 'aria-label': counted(launch.count, 'time') }, COLUMNS.count.text(launch)),
-    h('span.verdicts', outcomeOf(launch), flagOf(launch)),
+    h('span.verdicts', outcomeOf(launch), flagOf(launch), gaps(launch)),
     h('span.place', place(launch.site)),
   );
   const item = h('li', head);

@@ -20,6 +20,7 @@ export interface Launch {
   trace: Trace | null;
   on_cpu: boolean;
   summary: boolean;
+  checked: Array<Aspect>;
   occupancy: Occupancy | null;
   overlays: Array<Overlay>;
 }
@@ -57,6 +58,8 @@ export interface Finding {
   axis: 'x' | 'y' | 'z' | null;
   culprits: Array<Culprit>;
   fixes: Array<Fix>;
+  argument: number | null;
+  advised: [[number, number, number], [number, number, number]] | null;
 }
 
 export interface Argument {
@@ -74,6 +77,12 @@ export interface Resources {
   max_threads: number | null;
   max_dynamic_shared: number | null;
   blocks_per_multiprocessor: number | null;
+}
+
+export interface Aspect {
+  topic: 'configuration' | 'arguments' | 'bounds' | 'races';
+  checked: 'yes' | 'partly' | 'no';
+  note: string;
 }
 
 export interface Occupancy {

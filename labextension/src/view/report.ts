@@ -77,11 +77,11 @@ function fromFormat1(launch: Launch, id: number): Launch {
   const rewrite = launch.rewrite && { id, title: 'Fuse grid', diff: launch.rewrite.diff };
   const findings = launch.findings.map((found) => {
     const fixes = rewrite && found.code === 'grid-limit' ? [rewrite] : [];
-    return { ...found, array: null, axis: null, culprits: [], fixes };
+    return { ...found, array: null, culprits: [], fixes };
   });
   const overlays = launch.arguments.flatMap(({ shape, axes }, argument): Overlay[] => {
     const guessed = !axes;
     return shape?.length ? [{ argument, axes: axes ?? 'flat', guessed, plausible: !guessed }] : [];
   });
-  return { ...launch, rewrite, findings, overlays, occupancy: null };
+  return { ...launch, rewrite, findings, overlays, occupancy: null, checked: [] };
 }
