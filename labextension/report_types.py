@@ -37,7 +37,8 @@ def source() -> str:
     interfaces = []
     for record in records:  # The list grows as fields name further records.
         hints = typing.get_type_hints(record)
-        listed = {field.name: hints[field.name] for field in dataclasses.fields(record)}
+        # A field that a record's repr leaves out is left out of the JSON too.
+        listed = {each.name: hints[each.name] for each in dataclasses.fields(record) if each.repr}
         listed |= _WORKED_OUT.get(record, {})
         fields = [f"  {name}: {_spelt(hint, records)};\n" for name, hint in listed.items()]
         interfaces.append(f"export interface {record.__name__} {{\n{''.join(fields)}}}\n")

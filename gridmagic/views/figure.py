@@ -64,7 +64,9 @@ class Figure:
 
     def draw(self, pen: ImageDraw.ImageDraw, x: float, y: float) -> None:
         for (left, top, right, bottom), colour in self._boxes:
-            x0, y0, x1, y1 = (round(DENSITY * at) for at in (x + left, y + top, x + right, y + bottom))
+            x0, y0, x1, y1 = (
+                round(DENSITY * at) for at in (x + left, y + top, x + right, y + bottom)
+            )
             pen.rectangle((x0, y0, max(x1 - 1, x0), max(y1 - 1, y0)), _INDEX[colour])
         for left, top, line, size in self._texts:
             pen.text((DENSITY * (x + left), DENSITY * (y + top)), line, _INDEX["ink"], _font(size))

@@ -67,7 +67,9 @@ def asides(launch: dict[str, Any]) -> list[str]:
 def gaps(launch: dict[str, Any]) -> list[dict[str, Any]]:
     """Return what was not fully checked of a launch that was not stopped."""
     stopped = launch["outcome"] in ("refused", "skipped")
-    return [] if stopped else [each for each in launch.get("checked", ()) if each["checked"] != "yes"]
+    return (
+        [] if stopped else [each for each in launch.get("checked", ()) if each["checked"] != "yes"]
+    )
 
 
 def _unchecked(launch: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from gridmagic.core.report import FORMAT
+from gridmagic.model.aspects import Aspect
 from gridmagic.model.cells import Cell
 from gridmagic.model.finding import Culprit, Finding
 from gridmagic.model.fix import Edit, Fix
@@ -31,7 +32,9 @@ def fix(title, after, **more):
 def with_rewrite(after="b = 3", entries=1):
     """Entries whose finding has the same two fixes, of which the first is their rewrite."""
     grids = [(4, 70_000 + more) for more in range(entries)]
-    report = reports.report_of(*[(reports.paint, g, 32, reports.shaped(70_000, 100)) for g in grids])
+    report = reports.report_of(
+        *[(reports.paint, g, 32, reports.shaped(70_000, 100)) for g in grids]
+    )
     fixes = [fix("Fuse grid", after, plain="plain()"), fix("Widen", "b = 4", trial="checked again")]
     for launch in report.launches:
         launch.rewrite, launch.findings[0].fixes[:] = fixes[0], fixes
@@ -82,12 +85,12 @@ def test_the_header_counts_errors_and_warnings(page):
 
 
 def test_an_entry_says_what_was_not_checked_and_why(page):
-    report = reports.line(4, 256, 1000)
-    View(page, report)
-    races = report["launches"][0]["checked"][-1]
-    expect(page.locator(".line")).to_contain_text("not checked: bounds, races")
-    expect(page.get_by_label("What was checked")).to_contain_text(
-        f"races not checked: {races['note']}"
+    report = reports.report_of((reports.fill, 4, 256, reports.shaped(1000)))
+    report.launches[0].checked = (Aspect("bounds", "yes"), Aspect("races", "no", "use --trace"))
+    View(page, report.to_dict())
+    expect(page.locator(".line")).to_contain_text("not checked: races")
+    expect(page.get_by_label("What was checked").get_by_role("listitem")).to_have_text(
+        ["✓ bounds", "○ races not checked: use --trace"]
     )
 
 
