@@ -41,7 +41,10 @@ class GridMagics:
             self._loaded.callback(self._shell.magics_manager.magics[kind].pop, name, None)
 
         if (reason := driver.why_no_gpu()) is not None:
-            print(f"gridmagic: Numba kernels will run on the CPU, because {reason}.")
+            print(
+                f"gridmagic: CUDA kernels will run on the CPU, because {reason}. "
+                "`cupy` is a stand-in with its arrays in host memory."
+            )
             if not cpu_mode.is_on():
                 cpu_mode.use_cpu()
                 self._loaded.callback(cpu_mode.stop)

@@ -14,7 +14,7 @@ import gridmagic
 from gridmagic.checks import stages
 from gridmagic.core import report
 from tests.kernels import ROOT
-from tests.launchers import Cupy, Numba
+from tests.launchers import Numba
 
 
 @pytest.fixture
@@ -78,14 +78,6 @@ def test_a_script_is_told_of_warnings(numba, caplog):
     with gridmagic.check():
         numba.launch(0, 8, numba.zeros(8))
     assert "warning [empty-grid]" in caplog.text
-
-
-@pytest.mark.no_gpu
-def test_cupy_without_a_gpu_is_checked_and_then_fails_clearly(cupy):
-    library = Cupy(cupy)
-    with gridmagic.check() as checked, pytest.raises(gridmagic.LaunchError, match="needs a GPU"):
-        library.launch((1,), (8,), library.zeros(8))
-    assert (checked.launches[0].outcome, checked.launches[0].errors) == ("refused", [])
 
 
 def test_a_fault_in_a_check_does_not_cost_the_launch(numba, monkeypatch):
