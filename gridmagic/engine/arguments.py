@@ -31,6 +31,8 @@ class Array:
     """Its address on a device, modulo that device's alignment."""
     allocation: memory.Allocation | None = None
     """What a device array is a view of. A host array and a copy have none."""
+    indirect: bool = False
+    """Whether a kernel can reach it without being given it, as it can the base of a view."""
 
     @cached_property
     def extent(self) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import operator
 import struct
@@ -12,21 +13,24 @@ from typing import Any
 import numpy as np
 from numba import cuda, types
 from numba.cuda.args import ArgHint, In
-from numba.cuda.cudadrv import devicearray, driver
+from numba.cuda.cudadrv import devicearray
 from numba.np.numpy_support import as_dtype
 
 from gridmagic.engine import memory
 from gridmagic.engine.arguments import Arguments, Array
+from gridmagic.engine.program import Program
+from gridmagic.libraries.numba.cpu.compiler.captured import captured_by
 from gridmagic.libraries.numba.cpu.memory import allocation_of
 
 
 def gather(
-    kernel: Any, argtypes: Sequence[Any], args: Sequence[Any], *, on_host: bool = True
+    kernel: Any, program: Program, argtypes: Sequence[Any], args: Sequence[Any], *, on_host: bool
 ) -> Arguments:
     """Read a launch's arguments. Unless ``on_host``, device arrays are in a GPU's memory."""
     gathered = Arguments()
     names = kernel.py_func.__code__.co_varnames
-    leaves = [
+    leaves = [(each.name, each.type, each.array) for each in captured_by(program.compiled)]
+    leaves += [
         leaf
         for name, type_, value in zip(names, argtypes, args, strict=False)
         for leaf in _flattened(kernel, name, type_, value, gathered.afterwards)
@@ -39,7 +43,7 @@ def gather(
         elif _is_on_host(value):
             leaf = _host_array(name, value, hosted, gathered)
         else:
-            leaf = device_array(name, _unhinted(value), on_host)
+            leaf = _device_array(name, _unhinted(value), on_host)
         pack = _record if isinstance(type_, types.Record) else _array
         gathered.leaves.append(leaf if isinstance(leaf, bytes) else (pack, leaf))
         gathered.owners.append(value)
@@ -70,23 +74,25 @@ def _is_on_host(value: Any) -> bool:
 
 def _host_array(name: str, given: Any, hosted: list[Any], gathered: Arguments) -> Array:
     """Use a host array in place, unless the copy that a GPU works on would behave differently."""
-    array = _unhinted(given)
-    if isinstance(array, np.void):
-        return Array(name, driver.host_pointer(array), (), (), array.dtype)
-    mapped = isinstance(array, devicearray.DeviceNDArrayBase)
-    array = np.asarray(array)
-    if not mapped:
-        devicearray.sentry_contiguous(array)
-        sharers = sum(np.may_share_memory(array, _unhinted(other)) for other in hosted)
-        if isinstance(given, In) or sharers > 1 or not array.flags.writeable:
-            original, array = array, array.copy(order="K") if all(array.strides) else array
-            if original.flags.writeable and not isinstance(given, In):
-                gathered.afterwards.append(lambda: np.copyto(original, array))
+    value = _unhinted(given)
+    array = np.asarray(value)
+    found = Array(name, array.ctypes.data, array.shape, array.strides, array.dtype)
     gathered.owners.append(array)
-    return Array(name, array.ctypes.data, array.shape, array.strides, array.dtype)
+    if isinstance(value, devicearray.DeviceNDArrayBase):  # Mapped or managed, and never copied.
+        return found
+    devicearray.sentry_contiguous(array)
+    returns = value.flags.writeable and not isinstance(given, In)
+    if returns and sum(np.may_share_memory(array, _unhinted(other)) for other in hosted) < 2:
+        return found
+    start, end = found.extent
+    gathered.owners.append(copy := memory.aligned(end - start))
+    ctypes.memmove(copy.ctypes.data, start, len(copy))
+    if returns:
+        gathered.afterwards.append(lambda: ctypes.memmove(start, copy.ctypes.data, len(copy)))
+    return replace(found, address=copy.ctypes.data + found.address - start)
 
 
-def device_array(name: str, array: Any, on_host: bool) -> Array:
+def _device_array(name: str, array: Any, on_host: bool) -> Array:
     if not isinstance(array, devicearray.DeviceNDArrayBase):
         array = cuda.as_cuda_array(array)
     address = int(array.__cuda_array_interface__["data"][0])
@@ -100,7 +106,7 @@ def device_array(name: str, array: Any, on_host: bool) -> Array:
 
 
 def _scalar(name: str, type_: Any, value: Any) -> bytes:
-    if isinstance(type_, types.Integer):
+    if isinstance(type_, types.Integer | types.CPointer):
         return (operator.index(value) % 2**64).to_bytes(8, "little")
     if isinstance(type_, types.Number | types.Boolean | types.NPDatetime | types.NPTimedelta):
         return (

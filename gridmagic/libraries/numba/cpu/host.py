@@ -11,6 +11,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ from numpy.typing import NDArray
 
 from gridmagic.engine import memory
 from gridmagic.engine.limits import LIMITS
-from gridmagic.libraries.numba.cpu.memory import Pointer
+from gridmagic.libraries.numba.cpu.memory import Pointer, require_writable
+from gridmagic.model.launch import Resources
+from gridmagic.model.occupancy import occupancy
 
 MEMORY = 16 * 2**30
 
@@ -42,10 +45,30 @@ class Context:
     memallocmanaged = memhostalloc
 
     def mempin(self, owner: object, pointer: int, size: int, mapped: bool = False) -> Any:
+        if mapped:
+            require_writable(owner)
         return Pointer.to(memory.Allocation(owner, pointer, size))
 
     def get_memory_info(self) -> Any:
         return driver.MemoryInfo(free=max(MEMORY - memory.in_use(), 0), total=MEMORY)
+
+    def get_active_blocks_per_multiprocessor(
+        self, func: Function, blocksize: int, memsize: int, flags: object = None
+    ) -> int:
+        return func.active_blocks(blocksize, memsize)
+
+    def get_max_potential_block_size(
+        self, func: Function, b2d_func: Any, memsize: int, blocksizelimit: int, flags: object = None
+    ) -> tuple[int, int]:
+        """Return the grid that fills the device, and the largest block that fills it best."""
+
+        def blocks(threads: int) -> int:
+            return func.active_blocks(threads, b2d_func(threads) if callable(b2d_func) else memsize)
+
+        most = min(blocksizelimit or LIMITS.threads_per_block, LIMITS.threads_per_block)
+        sizes = [most, *reversed(range(LIMITS.warp_size, most, LIMITS.warp_size))]
+        best = max(sizes, key=lambda threads: threads * blocks(threads))
+        return blocks(best) * self.device.MULTIPROCESSOR_COUNT, best
 
     def create_stream(self) -> Stream:
         return Stream(next(self._handles))
@@ -72,6 +95,22 @@ class Context:
         pass
 
     reset = synchronize
+
+
+@dataclass(frozen=True)
+class Function:
+    """Stands in for a kernel's code library and its ``CUfunction``, in the occupancy calls."""
+
+    static_shared: int
+
+    def get_cufunc(self) -> Function:
+        return self
+
+    def active_blocks(self, threads: int, shared_mem: int) -> int:
+        """Return the blocks on one multiprocessor. Registers are known only to a GPU's compiler."""
+        fits = shared_mem + self.static_shared <= LIMITS.shared_per_block
+        needs = Resources(static_shared=self.static_shared)
+        return occupancy(LIMITS, threads, shared_mem, needs).blocks if fits else 0
 
 
 class _Name(str):
@@ -103,19 +142,30 @@ class HostDevice:
     MAX_SHARED_MEMORY_PER_MULTIPROCESSOR = LIMITS.shared_per_multiprocessor
     MAX_REGISTERS_PER_BLOCK = LIMITS.registers_per_block
     MAX_REGISTERS_PER_MULTIPROCESSOR = LIMITS.registers_per_multiprocessor
-    MULTIPROCESSOR_COUNT = LIMITS.multiprocessors
+    MULTIPROCESSOR_COUNT = LIMITS.multiprocessors or 1
     WARP_SIZE = LIMITS.warp_size
     TOTAL_CONSTANT_MEMORY = 64 * 1024
-    SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO = 1
+    RESERVED_SHARED_MEMORY_PER_BLOCK = LIMITS.shared_reserved_per_block
+    # A T4's data sheet, for code that works out a peak rate. Clocks are in kHz.
+    CLOCK_RATE, MEMORY_CLOCK_RATE = 1_590_000, 5_001_000
+    GLOBAL_MEMORY_BUS_WIDTH, L2_CACHE_SIZE = 256, 4 * 2**20
+    SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO = 32
+    MAX_PITCH, TEXTURE_ALIGNMENT = 2**31 - 1, 512
+    GLOBAL_L1_CACHE_SUPPORTED = LOCAL_L1_CACHE_SUPPORTED = CONCURRENT_MANAGED_ACCESS = 1
+    INTEGRATED = COMPUTE_MODE = ECC_ENABLED = MULTI_GPU_BOARD = IS_MULTI_GPU_BOARD = 0
+    PAGEABLE_MEMORY_ACCESS = STREAM_PRIORITIES_SUPPORTED = COOPERATIVE_MULTI_DEVICE_LAUNCH = 0
     COOPERATIVE_LAUNCH = MANAGED_MEMORY = CAN_MAP_HOST_MEMORY = UNIFIED_ADDRESSING = 1
     KERNEL_EXEC_TIMEOUT = TCC_DRIVER = PCI_BUS_ID = PCI_DEVICE_ID = PCI_DOMAIN_ID = 0
-    ASYNC_ENGINE_COUNT = CONCURRENT_KERNELS = 0
+    ASYNC_ENGINE_COUNT = GPU_OVERLAP = CONCURRENT_KERNELS = 0
 
     def __init__(self, context: Context) -> None:
         self._context = context
 
     def get_primary_context(self) -> Context:
         return self._context
+
+    def get_device_identity(self) -> dict[str, int]:
+        return dict.fromkeys(["pci_domain_id", "pci_bus_id", "pci_device_id"], 0)
 
     def reset(self) -> None:
         pass

@@ -51,6 +51,7 @@ def host_to_device(dst: Any, src: Any, size: int, stream: object = 0) -> None:
 
 
 def device_to_host(dst: Any, src: Any, size: int, stream: object = 0) -> None:
+    require_writable(dst)
     ctypes.memmove(driver.host_pointer(dst), _locate(src, size)[0], size)
 
 
@@ -62,7 +63,14 @@ def device_memset(dst: Any, value: int, size: int, stream: object = 0) -> None:
     ctypes.memset(_target(dst, size), value, size)
 
 
+def require_writable(host: object) -> None:
+    """Refuse read-only memory. Numba lets it pass where it holds records or dates."""
+    if isinstance(host, np.ndarray | np.void) and not host.flags.writeable:
+        raise ValueError("The host array is read-only, so a device cannot write to it.")
+
+
 def _target(memory: Any, size: int) -> int:
+    require_writable(memory)
     address, allocation = _locate(memory, size)
     allocation.written()
     return address

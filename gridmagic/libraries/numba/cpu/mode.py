@@ -6,43 +6,34 @@ dispatcher's compilation and launch. Names that were imported earlier therefore 
 
 from __future__ import annotations
 
-import math
-import weakref
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
-from numba import cuda, types
-from numba.core import sigutils
+from numba import cuda
 from numba.cuda import dispatcher
 from numba.cuda.cudadrv import devices, driver
-from numba.cuda.dispatcher import CUDADispatcher
 
-from gridmagic.engine.limits import resident_blocks
-from gridmagic.libraries.numba.cpu import host, memory
-from gridmagic.model.devices import FORALL_BLOCK
-from gridmagic.model.dimensions import as_dim3
+from gridmagic.libraries.numba.cpu import dispatchers, host, memory
 from gridmagic.system.patching import replaced
-
-_stand_ins: weakref.WeakSet[Any] = weakref.WeakSet()
-"""The dispatchers that have an ``_Overload``."""
 
 
 @contextmanager
 def redirected() -> Iterator[None]:
     """Hold every patch that CPU mode consists of."""
     with ExitStack() as stack:
-        for owner, patches in [*_host_patches(), *_kernel_patches()]:
+        for owner, patches in _host_patches():
             for name, value in patches.items():
                 stack.enter_context(replaced(owner, name, value))
-        stack.enter_context(_rewritten(cuda.is_available, lambda: True))
-        stack.enter_context(
-            _rewritten(
-                cuda.event_elapsed_time, lambda evtstart, evtend: evtstart.elapsed_time(evtend)
-            )
-        )
-        stack.callback(_release_dispatchers)
-        CUDADispatcher.configure.cache_clear()
+        for function, body in [
+            (cuda.is_available, lambda: True),
+            (cuda.event_elapsed_time, lambda evtstart, evtend: evtstart.elapsed_time(evtend)),
+            (cuda.as_cuda_array, _as_cuda_array),
+            (cuda.from_cuda_array_interface, _from_cuda_array_interface),
+        ]:
+            stack.enter_context(_rewritten(function, body))
+        stack.enter_context(dispatchers.redirected())
         yield
 
 
@@ -69,111 +60,25 @@ def _host_patches() -> list[tuple[Any, dict[str, Any]]]:
     ]
 
 
-def _kernel_patches() -> list[tuple[Any, dict[str, Any]]]:
-    compile_for_gpu, call_template = CUDADispatcher.compile_device, CUDADispatcher.get_call_template
-
-    def compile_device(function: Any, args: tuple[Any, ...], *restype: Any) -> Any:
-        if not restype:  # Only the decorator gives one. This is `compile_ptx` at work.
-            return compile_for_gpu(function, args)
-        return _declare(function, args, *restype)
-
-    def get_call_template(function: Any, *call: Any) -> Any:
-        for signature in _withdraw(function):
-            compile_for_gpu(function, signature.args, signature.return_type)
-        return call_template(function, *call)
-
-    def forall_block(tasks: Any, kernel: Any) -> int:
-        return int(tasks.thread_per_block or FORALL_BLOCK)
-
-    methods = {"compile_device": compile_device, "get_call_template": get_call_template}
-    return [
-        (CUDADispatcher, {"call": _call, "compile": _compile, **methods}),
-        (dispatcher.ForAll, {"_compute_thread_per_block": forall_block}),
-    ]
+# The next two run with the globals of Numba's module, so each imports what it needs.
 
 
-class _Overload:
-    """Stands for a compiled kernel or device function among a dispatcher's ``overloads``."""
+def _as_cuda_array(obj: object, sync: bool) -> Any:
+    from gridmagic.libraries.numba.cpu import foreign
 
-    entry_point = None
-    objectmode = False
-
-    def __init__(self, signature: Any, program: Any = None) -> None:
-        self.signature, self._program = signature, program
-
-    def inspect_types(self, file: Any = None) -> None:
-        print(self._program.compiled.type_annotation, file=file)
-
-    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
-        return resident_blocks(math.prod(as_dim3(blockdim)))
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"{name} needs a kernel that is compiled for a GPU, and this one runs on the CPU. "
-            "cuda.compile_ptx gives PTX without a GPU."
-        )
+    return foreign.as_cuda_array(obj)
 
 
-# The compiler takes a while to import, so the next three functions wait until they are called.
+def _from_cuda_array_interface(desc: Any, owner: object, sync: bool) -> Any:
+    from gridmagic.libraries.numba.cpu import foreign
 
-
-def _call(kernel: Any, args: tuple[Any, ...], *config: Any) -> None:
-    from gridmagic.libraries.numba.cpu import launcher, programs
-
-    if len(config) == 1:
-        config = config[0].griddim, config[0].blockdim, 0, config[0].sharedmem
-    grid, block, _, shared_mem = config
-    try:
-        launcher.launch(kernel, args, grid, block, shared_mem)
-    finally:
-        for argtypes, program in list(programs.compiled(kernel).items()):
-            if argtypes not in kernel.overloads:
-                _add(kernel, _Overload(types.none(*argtypes), program))
-
-
-def _compile(kernel: Any, signature: Any) -> Any:
-    from gridmagic.libraries.numba.cpu import programs
-
-    argtypes = tuple(sigutils.normalize_signature(signature)[0])
-    if argtypes not in kernel.overloads:
-        if not kernel._can_compile:
-            raise RuntimeError("Compilation disabled")
-        _add(kernel, _Overload(types.none(*argtypes), programs.program(kernel, argtypes)))
-    return kernel.overloads[argtypes]
-
-
-def _declare(function: Any, argtypes: tuple[Any, ...], restype: Any) -> None:
-    from gridmagic.libraries.numba.cpu.compiler import pipeline
-
-    _add(function, _Overload(pipeline.declare_device_function(function, argtypes, restype)))
-
-
-def _add(function: Any, overload: _Overload) -> None:
-    function.overloads[overload.signature.args] = overload
-    _stand_ins.add(function)
-
-
-def _withdraw(function: Any) -> list[Any]:
-    """Take the stand-ins out of a dispatcher, and return their signatures."""
-    found = [each.signature for each in function.overloads.values() if isinstance(each, _Overload)]
-    for signature in found:
-        del function.overloads[signature.args]
-    return found
-
-
-def _release_dispatchers() -> None:
-    """Let what was compiled for the CPU alone be compiled for a GPU."""
-    CUDADispatcher.configure.cache_clear()
-    for function in list(_stand_ins):
-        _withdraw(function)
-        if not function.overloads:
-            function._specialized, function._can_compile = False, True
-    _stand_ins.clear()
+    return foreign.from_interface(desc, owner)
 
 
 @contextmanager
-def _rewritten(function: Any, body: Callable[..., object]) -> Iterator[None]:
+def _rewritten(function: Any, body: Any) -> Iterator[None]:
     """Change a function itself, so that it changes under every name it was imported by."""
+    function = inspect.unwrap(function)
     original, function.__code__ = function.__code__, body.__code__
     try:
         yield

@@ -12,6 +12,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
 from gridmagic.engine.program import Program
+from gridmagic.libraries.numba.cpu import foreign
 from gridmagic.libraries.numba.cpu.compiler import pipeline
 from gridmagic.libraries.numba.cpu.compiler.frozen import Frozen
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
@@ -56,10 +57,13 @@ def compile_error(kernel: Any, args: Sequence[Any]) -> Exception | None:
     return None
 
 
-def frozen(function: Any) -> list[Frozen]:
-    """Return what each compilation of a kernel or a device function has frozen into it."""
-    results = [each.compiled for each in compiled(function).values() if isinstance(each, Program)]
-    results += pipeline.compiled_as_device_function(function)
+def frozen(function: Any, argtypes: Argtypes | None = None) -> list[Frozen]:
+    """Return what each compilation of a function has frozen, or a kernel's for these types."""
+    known = compiled(function)
+    chosen = known.values() if argtypes is None else [known.get(argtypes)]
+    results = [each.compiled for each in chosen if isinstance(each, Program)]
+    if argtypes is None:
+        results += pipeline.compiled_as_device_function(function)
     return [result.metadata["frozen"] for result in results]
 
 
@@ -71,7 +75,7 @@ def argtypes_for(kernel: Any, args: Sequence[Any]) -> Argtypes:
             f"{code.co_name} takes {counted(code.co_argcount, 'argument')}, "
             f"but the launch gives {len(args)}"
         )
-    given = tuple(map(kernel.typeof_pyval, args))
+    given = tuple(map(kernel.typeof_pyval, foreign.adopted(tuple(args))))
     if kernel._can_compile:
         return given
     stated = [tuple(argtypes) for argtypes in kernel.signatures]

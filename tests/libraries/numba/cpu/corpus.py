@@ -11,7 +11,7 @@ from collections import namedtuple
 import numpy as np
 from numba import cuda, float32, float64, int32, njit
 from numba.cuda import libdevice, random
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 CASES = {}
 FULL = 0xFFFFFFFF
@@ -725,6 +725,63 @@ def integer_division_by_zero(run):
     out = np.ones(3, np.int64)
     run(kernel, (1, 3), np.array([7, -7, -7]), np.array([0, 0, 2]), out)
     return out, [0, 0, -3]
+
+
+@case
+def vector_types(run):
+    @cuda.jit(device=True)
+    def dot(p, q):
+        return p.x * q.x + p.y * q.y + p.z * q.z
+
+    @cuda.jit
+    def kernel(a, out):
+        i = cuda.grid(1)
+        p = cuda.float32x3(cuda.float32x2(a[i], 2), 0.5)
+        cuda.syncthreads()
+        out[i] = dot(p, cuda.float4(1, p)) + cuda.uint8x2(i, i + 255).y
+
+    a, out = floats(4), np.zeros(4, np.float32)
+    run(kernel, (1, 4), a, out)
+    return out, 3 * a + 1 + [255, 0, 1, 2]
+
+
+def mean_of_neighbours(a, i):
+    raise NotImplementedError
+
+
+@overload(mean_of_neighbours, target="cuda")
+def _mean_of_neighbours(a, i):
+    def mean(a, i):
+        cuda.syncthreads()
+        return (a[i] + a[(i + 1) % a.size]) // 2
+
+    return mean
+
+
+@case
+def overload_with_an_array_and_a_barrier(run):
+    @cuda.jit
+    def kernel(a, out):
+        t = cuda.threadIdx.x
+        a[t] += 100
+        out[t] = mean_of_neighbours(a, t)
+
+    out = np.zeros(3, np.uint8)
+    run(kernel, (1, 3), np.array([100, 0, 50], np.uint8), out)
+    return out, [150, 125, 175]
+
+
+@case
+def half_precision_constants(run):
+    table, step = np.array([0.1, 2049], np.float16), np.float16(0.3)
+
+    @cuda.jit
+    def kernel(out):
+        out[cuda.grid(1)] = table[cuda.grid(1)] + step
+
+    out = np.zeros(2, np.float16)
+    run(kernel, (1, 2), out)
+    return out, table + step
 
 
 def assert_same(actual, expected):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numba import cuda, guvectorize, vectorize
 
+import gridmagic
 from tests.kernels import ROOT, Kernel
 
 
@@ -86,6 +87,40 @@ def test_the_device_answers_for_itself(capsys):
     assert "Compute Capability" in capsys.readouterr().out
 
 
+def test_the_attributes_that_courses_print():
+    device = cuda.get_current_device()
+    peak = 2e3 * device.MEMORY_CLOCK_RATE * device.GLOBAL_MEMORY_BUS_WIDTH / 8
+    assert 1e11 < peak < 1e13
+    assert 500_000 < device.CLOCK_RATE < 4_000_000
+    assert device.L2_CACHE_SIZE >= 2**20
+
+
+def shares_20_kib():
+    cuda.shared.array(5120, np.float32)[0] = 1
+    cuda.cg.this_grid().sync()
+
+
+@pytest.mark.no_gpu
+def test_occupancy_calls():
+    function = cuda.jit("void()")(shares_20_kib).overloads[()]._codelibrary.get_cufunc()
+    context = cuda.current_context()
+    assert context.get_active_blocks_per_multiprocessor(function, 64, 0) == 3
+    assert context.get_active_blocks_per_multiprocessor(function, 64, 8192) == 2
+    assert context.get_max_potential_block_size(function, 0, 0, 0) == (40, 1024)
+    assert context.get_max_potential_block_size(function, 0, 0, 640) == (80, 512)
+
+
+@pytest.mark.parametrize(("block", "shared_mem"), [(33, 0), (330, 0), (32, 8192)])
+def test_the_most_cooperative_blocks_are_those_that_the_check_allows(block, shared_mem):
+    kernel = cuda.jit("void()")(shares_20_kib)
+    most = kernel.overloads[()].max_cooperative_grid_blocks(block, shared_mem)
+    with gridmagic.check(dry_run=True) as report:
+        kernel[most, block, 0, shared_mem]()
+        kernel[most + 1, block, 0, shared_mem]()
+    codes = [[finding.code for finding in launch.findings] for launch in report.launches]
+    assert codes == [[], ["cooperative-limit"]]
+
+
 def test_forall():
     a = np.ones(1000)
     double.forall(a.size)(a)
@@ -161,6 +196,60 @@ def test_names_and_kernels_from_before_follow_and_stop_undoes_everything():
         with pytest.raises(Exception, match="(?i)cuda|driver"):
             to_device(np.zeros(2))
     """)
+
+
+@pytest.mark.no_gpu
+def test_signatures_outlast_a_reload_of_the_extension():
+    with Kernel() as fresh:
+        fresh.ok("%load_ext gridmagic\nimport numpy as np\nfrom numba import cuda")
+        fresh.ok(
+            "@cuda.jit('void(int64[:], uint8)')\ndef store(a, x): a[0] = x\n"
+            "@cuda.jit(['void(int64[:], int8)'])\ndef listed(a, x): a[1] = x\n"
+            "@cuda.jit('int64(uint8)', device=True)\ndef narrow(x): return x\n"
+            "@cuda.jit\ndef calls(a, x): a[2] = narrow(x)"
+        )
+        fresh.ok("%unload_ext gridmagic")
+        fresh.ok("try: store[1, 1]\nexcept Exception: pass")  # There is no GPU to compile for.
+        fresh.ok("%load_ext gridmagic\n%reload_ext gridmagic\na = np.zeros(3, np.int64)")
+        fresh.ok("for kernel in store, listed, calls: kernel[1, 1](a, 300)")
+        assert fresh.value("a.tolist()") == [44] * 3
+
+
+@pytest.mark.gpu
+def test_signatures_from_cpu_mode_hold_on_a_gpu():
+    run_python("""
+        import numpy as np, gridmagic
+        from numba import cuda
+
+        cuda.dispatcher.config.CUDA_LOW_OCCUPANCY_WARNINGS = 0
+        gridmagic.use_cpu()
+        narrow = cuda.jit("int64(uint8)", device=True)(lambda x: x)
+
+        @cuda.jit("void(int64[:], uint16)")
+        def kernel(a, x):
+            a[0], a[1] = x, narrow(x)
+
+        gridmagic.core.cpu_mode.stop()
+        a = cuda.device_array(2, np.int64)
+        kernel[1, 1](a, 65_536 + 300)
+        assert a.copy_to_host().tolist() == [300, 44]
+    """)
+
+
+def test_a_global_device_array_is_used_in_place():
+    if not gridmagic.libraries.numba.cpu.is_on() and not hasattr(cuda, "launchconfig"):
+        pytest.skip("this numba-cuda takes no device array as a global")
+    table = cuda.to_device(np.array([100], np.uint8))
+
+    @cuda.jit
+    def kernel(image):
+        image[0] = (image[0] + table[0]) // 2
+
+    image = cuda.to_device(np.array([200], np.uint8))
+    with gridmagic.check(trace=True) as report:
+        kernel[1, 1](image)
+    assert image[0] == 150
+    assert report.launches[0].trace is not None
 
 
 def test_unknown_internals_turn_it_off_with_a_message():

@@ -7,6 +7,8 @@ import pytest
 from numba import cuda
 
 from gridmagic.libraries.numba.cpu import programs
+from gridmagic.libraries.numba.cpu.compiler import optimising
+from tests.libraries.numba.cpu.corpus import CASES, assert_same
 
 pytestmark = pytest.mark.no_gpu
 
@@ -30,6 +32,14 @@ def test_what_a_compilation_froze_is_recorded():
         {"look_up": look_up, "SCALE": 2, "math": math, "math.pi": math.pi}
     ]
     assert [each["table"].tolist() for each in programs.frozen(look_up)] == [[0, 1]]
+
+
+@pytest.mark.parametrize("optimised_blocks", [0, 10**6])
+def test_a_kernel_too_long_for_every_pass_computes_the_same(optimised_blocks, monkeypatch):
+    monkeypatch.setattr(optimising, "FULLY_OPTIMISED_BLOCKS", 0)
+    monkeypatch.setattr(optimising, "OPTIMISED_BLOCKS", optimised_blocks)
+    for name in ("barriers_two_calls_deep", "math_functions", "half_precision"):
+        assert_same(*CASES[name](lambda kernel, config, *args: kernel[config](*args)))
 
 
 def test_a_kernel_can_be_asked_whether_it_compiles():

@@ -11,6 +11,7 @@ from numba import types
 from numba.core import typing
 from numba.core.registry import cpu_target
 
+from gridmagic.libraries.numba.cpu.compiler import overloads
 from gridmagic.libraries.numba.cpu.compiler.half import HALF
 from gridmagic.libraries.numba.cpu.compiler.primitives import METHODS
 
@@ -26,6 +27,10 @@ class _Context(typing.Context):  # type: ignore[misc]
         self.__dict__ = vars(cpu_target.typing_context)  # The same registries, loaded once.
 
     def resolve_function_type(self, func: Any, args: Sequence[Any], kws: Any) -> Any:
+        if isinstance(func, types.Function) and (
+            found := overloads.implementation(func.typing_key, args, kws)
+        ):
+            return found[1]
         if HALF not in args or not isinstance(func, types.Function):
             return super().resolve_function_type(func, args, kws)
         signature = super().resolve_function_type(func, _widened(args), kws)
@@ -40,6 +45,8 @@ class _Context(typing.Context):  # type: ignore[misc]
     def resolve_getattr(self, typ: Any, attr: str) -> Any:
         if method := METHODS.get((type(types.unliteral(typ)), attr)):
             return method.bound_to(typ)
+        if (found := overloads.attribute(typ, attr)) is not None:
+            return found
         return super().resolve_getattr(typ, attr)
 
 

@@ -6,7 +6,7 @@ import ctypes
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -17,6 +17,7 @@ from gridmagic.engine import machine
 from gridmagic.engine.limits import MAX_DEPTH
 from gridmagic.engine.program import Declaration, Facts, Site
 from gridmagic.engine.scheduler import WORK_PER_HEARTBEAT
+from gridmagic.libraries.numba.cpu.compiler import captured
 from gridmagic.libraries.numba.cpu.compiler.context import STAY_HALF
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, Half
 from gridmagic.libraries.numba.cpu.compiler.primitives import LOWERED_APART, PrimitiveType
@@ -32,6 +33,8 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
         self.facts = self.metadata["facts"] = Facts()
+        self.metadata["captured"] = {}
+        self.context.make_constant_array = partial(captured.constant_array, self)
         self.statement: Any = None
         self.declared: dict[Any, Declaration] = {}
         """The array that each statement declares."""
@@ -42,6 +45,8 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
         self.builder = _Builder(self.entry_block)
         self._turns = cgutils.alloca_once_value(self.builder, WORD(0))
         """Turns of this call's loops that are not yet part of the machine's ``work``."""
+        self._told: dict[Any, Any] = {}
+        """Where values of each layout are put for Python to read."""
 
     def read(self, field: str) -> Any:
         return self.builder.load(self._field(field))
@@ -75,7 +80,9 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
         """Call Python, and abandon the launch if it raises."""
         if values:
             packed = cgutils.make_anonymous_struct(self.builder, values)
-            address = cgutils.alloca_once_value(self.builder, packed)
+            if packed.type not in self._told:
+                self._told[packed.type] = cgutils.alloca_once(self.builder, packed.type)
+            self.builder.store(packed, address := self._told[packed.type])
             self.write("values", self.builder.ptrtoint(address, WORD))
         self.write("event", site.number if site else 0)
         with self.rarely(machine.emit_host_call(self.context, self.builder, self.read("host"))):
@@ -91,15 +98,18 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
 
     def callee_facts(self, call: Any) -> Facts | None:
         """Return the facts of the device function that an expression calls, if it calls one."""
+        return self._callee_metadata(call).get("facts")
+
+    def _callee_metadata(self, call: Any) -> dict[str, Any]:
         callee = self.typeof(call.func.name)
         if not isinstance(callee, types.Dispatcher):
-            return None
+            return {}
         compiled = callee.dispatcher.overloads[tuple(self.fndesc.calltypes[call].args)]
-        return compiled.metadata.get("facts")  # type: ignore[no-any-return]
+        return compiled.metadata  # type: ignore[no-any-return]
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
-        if any(block is self.blocks[loop.header] for loop in self.loops):
+        if block in self._loop_headers:
             turns = self.builder.add(self.builder.load(self._turns), WORD(1))
             self.builder.store(turns, self._turns)
             with self.rarely(self._is_due(turns)):
@@ -109,6 +119,10 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
     @cached_property
     def loops(self) -> list[Any]:
         return list(self.func_ir.variable_lifetime.cfg.loops().values())
+
+    @cached_property
+    def _loop_headers(self) -> set[Any]:
+        return {self.blocks[loop.header] for loop in self.loops}
 
     def post_lower(self) -> None:
         super().post_lower()
@@ -151,6 +165,7 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
             return self._lower_recursion(callee, resty, expr)
         if facts := self.callee_facts(expr):
             self.facts.include(facts)
+            self.metadata["captured"] |= self._callee_metadata(expr)["captured"]
         return super().lower_call(resty, expr)
 
     def _lower_primitive(self, callee: PrimitiveType, resty: Any, expr: Any) -> Any:
@@ -236,6 +251,24 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
 class _Builder(llvm.IRBuilder):  # type: ignore[misc]
     """Gives a GPU's results where LLVM leaves them undefined, which no bounds check survives."""
 
+    def store(self, value: Any, ptr: Any, *args: Any, **kwargs: Any) -> Any:
+        """Drop the two stores of zeros that Numba makes before it fills a temporary structure.
+
+        LLVM promotes a slot with one store at once, and searches the whole function for any other.
+        """
+        body, entry = self.block.instructions, self.function.entry_basic_block.instructions
+        temporary = isinstance(ptr, llvm.AllocaInstr) and ptr.name.startswith(".")
+        if (
+            temporary
+            and body is not entry
+            and body
+            and _clears(body[-1], ptr)
+            and _clears(entry[-1], ptr)
+        ):
+            del entry[-1], body[-1]
+            self.position_at_end(self.block)
+        return super().store(value, ptr, *args, **kwargs)
+
     def shl(self, lhs: Any, rhs: Any, *args: Any, **kwargs: Any) -> Any:
         return self.select(self._fits(rhs), super().shl(lhs, rhs), lhs.type(0))
 
@@ -271,6 +304,14 @@ class _Builder(llvm.IRBuilder):  # type: ignore[misc]
 class _Freeze(llvm.Instruction):  # type: ignore[misc]
     def descr(self, buf: list[str]) -> None:
         buf.append(f"freeze {self.type} {self.operands[0].get_reference()}\n")
+
+
+def _clears(instruction: Any, pointer: Any) -> bool:
+    return (
+        isinstance(instruction, llvm.StoreInstr)
+        and instruction.operands[1] is pointer
+        and getattr(instruction.operands[0], "constant", 0) is None
+    )
 
 
 def _word(value: Any) -> Any:

@@ -13,13 +13,17 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.typing import signature
 
+from gridmagic.engine import interrupts
 from gridmagic.engine.limits import LIMITS
 from gridmagic.engine.program import Program
+from gridmagic.libraries.numba.cpu.compiler.captured import captured_by
+from gridmagic.libraries.numba.cpu.compiler.containment import ContainingEmitter
 from gridmagic.libraries.numba.cpu.compiler.context import TYPING
 from gridmagic.libraries.numba.cpu.compiler.emitter import INT32, WORD
 from gridmagic.libraries.numba.cpu.compiler.frozen import frozen_by
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, with_half
-from gridmagic.libraries.numba.cpu.compiler.pausing import PausingEmitter
+from gridmagic.libraries.numba.cpu.compiler.optimising import SparingLibrary
+from gridmagic.libraries.numba.cpu.compiler.overloads import OverloadCalls
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.cpu.compiler.substitution import Substitution
 from gridmagic.model.errors import gist
@@ -48,7 +52,7 @@ def compile_kernel(kernel: Any, argtypes: Sequence[Any]) -> Program:
 
 def declare_device_function(function: Any, argtypes: Sequence[Any], restype: Any) -> Any:
     """Compile a device function for one of its stated signatures, and return the full signature."""
-    twin = _DeviceCompiler.device_function(function)
+    twin = device_function(function)
     twin._can_compile = True
     try:
         with typeinfer.register_dispatcher(twin):  # Its name is not bound yet, should it recurse.
@@ -59,6 +63,22 @@ def declare_device_function(function: Any, argtypes: Sequence[Any], restype: Any
         return signature(restype or types.none, *argtypes)
     finally:
         twin._can_compile = False
+
+
+def device_function(function: Any) -> Any:
+    """Return what a kernel calls in place of a ``@cuda.jit`` or ``@njit`` function."""
+    if function not in _device_functions:
+        twin = _twin(function, _DeviceCompiler)
+        _device_functions[function] = twin
+        if not function._can_compile:
+            try:
+                for stated in function.nopython_signatures:
+                    _compile(twin, stated.args, stated.return_type)
+            except BaseException:
+                del _device_functions[function]
+                raise
+            twin.disable_compile()
+    return _device_functions[function]
 
 
 def compiled_as_device_function(function: Any) -> list[Any]:
@@ -73,7 +93,8 @@ def _compile(twin: Any, argtypes: tuple[Any, ...], restype: Any) -> Any:
     if any(_holds_foreign_float(type_) for type_ in argtypes):
         raise UnsupportedError("bfloat16, or float16 in a record")
     try:
-        twin.compile(argtypes if restype is None else restype(*argtypes))
+        with interrupts.between_passes():
+            twin.compile(argtypes if restype is None else restype(*argtypes))
     except errors.NumbaError as error:
         if _refusals:  # Numba wraps what a device function raises in errors of its own.
             raise UnsupportedError(_refusals[0]) from None
@@ -117,7 +138,7 @@ def _twin(function: Any, pipeline: type) -> Any:
     return CPUDispatcher(function.py_func, {}, options, pipeline_class=pipeline)
 
 
-class _KernelEmitter(PausingEmitter):
+class _KernelEmitter(ContainingEmitter):
     """Adds the entry that the scheduler calls, which takes the arguments from the machine."""
 
     def lower_normal_function(self, fndesc: Any) -> None:
@@ -131,6 +152,9 @@ class _KernelEmitter(PausingEmitter):
         entry = llvm.Function(self.module, llvm.FunctionType(INT32, []), _entry_name(fndesc))
         self.builder = builder = llvm.IRBuilder(entry.append_basic_block())
         self._cursor = self.read("arguments")
+        for each in captured_by(self):
+            builder.store(self._cursor, self.cell(each.place))
+            self._unpack(each.type)
         args = [self._unpack(type_) for type_ in fndesc.argtypes]
         status, _ = self.call_conv.call_function(
             builder, self.function, types.none, fndesc.argtypes, args
@@ -168,7 +192,7 @@ class _KernelEmitter(PausingEmitter):
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _DeviceLowering(typed_passes.BaseNativeLowering):  # type: ignore[misc]
     _name = "gridmagic_device_lowering"
-    lowering_class = PausingEmitter
+    lowering_class = ContainingEmitter
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -180,21 +204,7 @@ class _KernelLowering(typed_passes.BaseNativeLowering):  # type: ignore[misc]
 class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
     lowering: type = _DeviceLowering
 
-    @staticmethod
-    def device_function(function: Any) -> Any:
-        """Return what a kernel calls in place of a ``@cuda.jit`` or ``@njit`` function."""
-        if function not in _device_functions:
-            twin = _twin(function, _DeviceCompiler)
-            _device_functions[function] = twin
-            if not function._can_compile:
-                try:
-                    for stated in function.nopython_signatures:
-                        _compile(twin, stated.args, stated.return_type)
-                except BaseException:
-                    del _device_functions[function]
-                    raise
-                twin.disable_compile()
-        return _device_functions[function]
+    device_function = staticmethod(device_function)
 
     def define_pipelines(self) -> list[Any]:
         self.state.typingctx = TYPING
@@ -203,6 +213,8 @@ class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         steps = [step for step, _ in passes.passes]
         passes.passes[steps.index(typed_passes.NativeLowering)] = self.lowering, "native lowering"
+        typed = steps.index(typed_passes.NopythonTypeInference) + 1
+        passes.passes.insert(typed, (OverloadCalls, "call the user's overloads"))
         position = steps.index(untyped_passes.InlineInlinables) + 1
         passes.passes.insert(position, (Substitution, "resolve CUDA names"))
         passes.finalize()
@@ -210,6 +222,7 @@ class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
     def compile_extra(self, func: Any) -> Any:
         self.state.metadata["frozen"] = frozen_by(func)
+        self.state.library = SparingLibrary(self.state.targetctx.codegen(), func.__qualname__)
         try:
             return super().compile_extra(func)
         except UnsupportedError as refusal:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -16,9 +15,13 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.cuda import ufuncs
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
+from gridmagic.libraries.numba.cpu import foreign
 from gridmagic.libraries.numba.cpu.compiler import (
     atomics,  # noqa: F401 - they define primitives
+    captured,
     maths,  # noqa: F401 - they define primitives
+    overloads,
+    vectors,  # noqa: F401 - they define primitives
 )
 from gridmagic.libraries.numba.cpu.compiler.half import HALF
 from gridmagic.libraries.numba.cpu.compiler.intrinsics import REGISTERS
@@ -57,6 +60,7 @@ class Substitution(FunctionPass):  # type: ignore[misc]
             block.body = [
                 inst for inst in body if inst not in swapper.reads or inst.target.name in used
             ]
+        ir_utils.replace_var_names(function.blocks, swapper.names)
         function._definitions = ir_utils.build_definitions(function.blocks)
         return True
 
@@ -66,6 +70,8 @@ class _Swapper:
         self._function, self._typing, self._device_function = function, typing, device_function
         self.reads: set[Any] = set()
         """The statements that read a register. Most reads of a whole ``blockIdx`` end up unused."""
+        self.names: dict[str, str] = {}
+        """New names for the temporaries that hold a global array, by which messages call it."""
 
     def swap(self, inst: Any, scope: Any) -> list[Any]:
         """Return the statements that take this one's place."""
@@ -81,18 +87,25 @@ class _Swapper:
                 message = f"cuda.{whole.name} is no tuple on a GPU. Use its x, y and z."
                 raise errors.TypingError(message, loc=loc)
         elif register:
-            reader = scope.redefine("$register", loc)
-            self.reads.add(read := ir.Assign(ir.Expr.call(reader, [], (), loc), inst.target, loc))
-            return [ir.Assign(ir.Global(register.name, register, loc), reader, loc), read]
+            return self._read(register, inst, scope)
         if value is _UNKNOWN:
             return [inst]
         name = node.attr if isinstance(node, ir.Expr) else node.name
+        if reader := _reader(name, value):
+            if inst.target.is_temp:
+                self.names[inst.target.name] = scope.redefine(f"{name}.global", loc).name
+            return self._read(reader, inst, scope)
         twin = self._twin(name, value, loc)
-        if isinstance(twin, np.ndarray) and not isinstance(node, ir.Expr):
-            twin = twin.copy("K")  # A GPU has the values from now, however large the array.
         if twin is value and not isinstance(value, Primitive):
             return [inst]
         return [ir.Assign(ir.Global(name, twin, loc), inst.target, loc)]
+
+    def _read(self, primitive: Primitive, inst: Any, scope: Any) -> list[Any]:
+        """Return statements that assign what a primitive with no arguments gives."""
+        loc = inst.loc
+        callee = scope.redefine("$register", loc)
+        self.reads.add(read := ir.Assign(ir.Expr.call(callee, [], (), loc), inst.target, loc))
+        return [ir.Assign(ir.Global(primitive.name, primitive, loc), callee, loc), read]
 
     def _twin(self, name: str, value: Any, loc: Any) -> Any:
         if id(value) in TABLE:
@@ -102,7 +115,7 @@ class _Swapper:
         if value is np.float16 or value is types.float16:
             return HALF
         if isinstance(value, np.ndarray | np.generic) and _holds_half(value.dtype):
-            raise UnsupportedError(f"the float16 constant {name}", loc)
+            raise UnsupportedError(f"the float16 field of the constant {name}", loc)
         if str(getattr(value, "__module__", "")).startswith("numba.cuda."):
             value = _VENDORED.get(getattr(value, "__name__", ""), value)
         if isinstance(value, ModuleType):
@@ -113,11 +126,18 @@ class _Swapper:
             return self._device_function(value)
         if type(value) is tuple and any(hasattr(item, "py_func") for item in value):
             return tuple(self._twin(name, item, loc) for item in value)
-        if hasattr(type(value), "__cuda_array_interface__"):
-            raise UnsupportedError(f"the device array {name} as a global variable", loc)
+        if isinstance(value, tuple) and any(map(foreign.is_on_device, value)):
+            raise UnsupportedError(f"{name}, a global tuple of device arrays", loc)
         if type(value).__name__ == "ExternFunction":
             raise UnsupportedError(f"{name}, which is linked CUDA C++ or PTX", loc)
-        if isinstance(value, np.ufunc) and value not in ufuncs.ufunc_db():
+        if overloads.is_overloaded(value) and (
+            overloads.is_users(value) or not _type_of(value, self._typing)
+        ):
+            return overloads.Overloaded(value)
+        if overloads.is_overloaded(value):
+            return value
+        missing = isinstance(value, np.ufunc) and value not in ufuncs.ufunc_db()
+        if missing or value is np.dot or value is np.vdot:
             hint = f" Use math.{name}." if hasattr(math, name) else ""
             raise errors.TypingError(f"Numba has no np.{name} for a GPU.{hint}", loc=loc)
         if isinstance(value, Primitive) or not callable(value):
@@ -125,7 +145,9 @@ class _Swapper:
         on_cpu = _type_of(value, self._typing)
         on_gpu = None if on_cpu else _type_of(value, _gpu_typing())
         if isinstance(value, FunctionType) and _is_jitable(on_cpu or on_gpu):
-            return self._device_function(_jitted(value))
+            return self._device_function(overloads.jitted(value))
+        if isinstance(on_cpu, types.ExternalFunctionPointer | types.FunctionType):
+            raise errors.TypingError(f"A kernel cannot call {name}, a host function.", loc=loc)
         if on_gpu:
             raise UnsupportedError(name, loc)
         return value
@@ -150,6 +172,15 @@ class _Swapper:
                     raise errors.TypingError(message, loc=node.loc)
                 return getattr(owner, node.attr)
         return _UNKNOWN
+
+
+def _reader(name: str, value: Any) -> Primitive | None:
+    """Return a primitive for a global that Numba's CPU pipeline has no constant for."""
+    if foreign.is_on_device(value):
+        return captured.device_array_reader(name, value)
+    if isinstance(value, np.ndarray | np.generic) and value.dtype == np.float16:
+        return captured.half_reader(name, value)
+    return None
 
 
 def _is_fp16(value: object) -> bool:
@@ -178,10 +209,7 @@ def _type_of(value: Any, typing: Any) -> Any:
 
 def _is_jitable(function_type: Any) -> bool:
     """Whether a function was given to ``register_jitable``, and so is its own implementation."""
-    overloads = (
+    typers = (
         getattr(each, "_overload_func", None) for each in getattr(function_type, "templates", ())
     )
-    return any("register_jitable" in getattr(each, "__qualname__", "") for each in overloads)
-
-
-_jitted = cache(numba.njit)
+    return any("register_jitable" in getattr(each, "__qualname__", "") for each in typers)

@@ -1,0 +1,52 @@
+"""Optimise a function only as far as its length allows, so that compile time stays linear.
+
+Every index check adds basic blocks, and most of LLVM's passes take time that grows with the square
+of their number.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from llvmlite import binding
+from numba.core.codegen import JITCodeLibrary
+
+FULLY_OPTIMISED_BLOCKS = 600
+"""Up to this many, all passes run. A line with three subscripts makes about 30."""
+OPTIMISED_BLOCKS = 12_000
+"""Up to this many, variables are moved into registers, which is most of the gain."""
+
+
+class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Holds one function's code, and the constant arrays that the code points to."""
+
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self.constants: list[object] = []
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout  # The module's passes include these.
+
+    def _optimize_final_module(self) -> None:
+        module = self._final_module
+        lengths = {function: len(list(function.blocks)) for function in module.functions}
+        if max(lengths.values()) <= FULLY_OPTIMISED_BLOCKS:
+            super()._optimize_final_module()
+        elif max(lengths.values()) <= OPTIMISED_BLOCKS:
+            self._promote_variables(module)
+        else:
+            for function in (each for each in lengths if lengths[each] > OPTIMISED_BLOCKS):
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+
+    def _promote_variables(self, module: Any) -> None:
+        if hasattr(binding, "create_module_pass_manager"):  # llvmlite 0.44
+            passes = binding.create_module_pass_manager()
+            simplify, builder = passes.add_cfg_simplification_pass, []
+        else:
+            passes = binding.create_new_module_pass_manager()
+            simplify, builder = passes.add_simplify_cfg_pass, [self._codegen._pass_builder()]
+        simplify()
+        passes.add_sroa_pass()
+        simplify()
+        passes.run(module, *builder)
