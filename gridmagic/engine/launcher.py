@@ -1,107 +1,225 @@
-"""What a launch does in CPU mode, and what a replay does before a launch on a GPU."""
+"""What a launch does in CPU mode, and what a replay does before a launch on a GPU.
+
+A launch runs one thread at a time, which is quickest, and which any kernel without a race cannot
+tell from a GPU. If its trace shows a race, it is undone and run again with its threads in step.
+"""
 
 from __future__ import annotations
 
+import ctypes
 import sys
-from contextlib import suppress
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from types import FrameType
 
-from gridmagic.engine import progress
-from gridmagic.engine.run import Job, OutOfBoundsError, Run, Stray
-from gridmagic.engine.tracing import coverage, findings, trace, tracer
+from gridmagic.engine import history, progress
+from gridmagic.engine.run import Job, Run
+from gridmagic.engine.tracing import coverage, findings, races, shadow, trace, tracer
 from gridmagic.model.launch import CallSite, Launch, LaunchError
 from gridmagic.model.observation import Observation, StoppedError, current
 from gridmagic.model.wording import counted
 
+MAX_HELD_LINES = 2**16
+"""How much of a traced launch's output is held back, in case the launch is run again."""
+
+_IN_STEP = (
+    "The kernel races, so its threads were run in step, access by access. "
+    "That is what a GPU typically gives; another run there may give something else."
+)
+
 
 def launch(job: Job) -> None:
     """Run a job, for the observation in progress on this thread if there is one."""
-    if seen := current.get():
-        _observe(Run(replace(job, logical_grid=seen.logical_grid(job.grid))), seen)
-    else:
-        _run_unobserved(job)
+    first = history.first_launch(job.program, job.grid, job.block)
+    checked = current.get()
+    if checked:
+        job = replace(job, logical_grid=checked.logical_grid(job.grid))
+    seen = checked or Observation(job.logical_grid, traces=first)
+    stopped = _Launching(job, seen, thorough=bool(checked)).go()
+    if stopped:
+        raise StoppedError if checked else _refusal(job, seen)
     for finish in job.arguments.afterwards:
         finish()
+    race = next((finding for finding in seen.findings if finding.code == "race"), None)
+    if race and job.program not in history.announced:
+        history.announced.add(job.program)
+        if not checked:
+            site = _call_site(job)
+            message = " ".join([f"{job.name}: {race.message}", *seen.remarks])
+            warnings.warn_explicit(message, RuntimeWarning, site.file, site.line)
 
 
 def replay(job: Job, seen: Observation) -> None:
-    """Trace a job whose arrays are on a GPU, on host copies of them."""
+    """Trace a job on copies of its arguments, or of those that ``seen.inputs`` has kept."""
+    if seen.inputs is not None:
+        kept = seen.inputs.job if isinstance(seen.inputs, trace.RecordedTrace) else None
+        if kept is None:
+            seen.remarks.append("Not traced: the launch's arguments are no longer kept.")
+            return
+        job = replace(job, arguments=kept.arguments)
     if reason := tracer.why_too_large(Run(job)):
         seen.remarks.append(f"Not traced: {reason}.")
         return
-    with suppress(StoppedError):
-        _observe(Run(job.on_copies(), silent=True), seen)
+    _Launching(job.on_copies(), seen, thorough=True, rehearsal=True).go()
 
 
-def _observe(run: Run, seen: Observation) -> None:
-    if reason := tracer.why_too_large(run):
-        seen.remarks.append(f"Only indices were checked, and nothing traced: {reason}.")
-        stray = _run_untraced(run)
-    else:
-        stray = _run_traced(run, seen)
-    if run.threads_raised:
-        seen.remarks.append(
-            f"{counted(run.threads_raised, 'thread')} ended on an exception or a failed "
-            "assert, silently as on a GPU. Use @cuda.jit(debug=True, opt=False) to see it."
-        )
-    if stray:
-        seen.findings.insert(0, findings.out_of_bounds(run.job, stray))
-        raise StoppedError
+class _Launching:
+    """One launch in progress.
 
+    Unless it is ``thorough``, a trace looks for races alone. A ``rehearsal`` shows nothing.
+    """
 
-def _run_traced(run: Run, seen: Observation) -> Stray | None:
-    before, traced = run.job.on_copies(), tracer.Tracer(run, trace.sample_watch(0, 0))
-    try:
-        stray = _run(run, traced)
-    finally:
-        traced.finish()
-    try:
-        marks, culprit = traced.marks(), findings.culprit(run, traced, stray)
-        seen.findings += findings.from_run(run)
+    def __init__(
+        self, job: Job, seen: Observation, *, thorough: bool, rehearsal: bool = False
+    ) -> None:
+        self._job, self._seen, self._thorough, self._rehearsal = job, seen, thorough, rehearsal
+        self._held: list[str] | None = None
+        """What the kernel has printed, while that is held back."""
+        self._muted = rehearsal
+
+    def go(self) -> bool:
+        """Run it, and return whether an index that was out of bounds has stopped it."""
+        job, seen = self._job, self._seen
+        run = Run(job, self._print, keep_going=seen.keep_going)
+        if seen.traces and (reason := tracer.why_too_large(run)):
+            seen.remarks.append(f"Only indices were checked, and nothing traced: {reason}.")
+            seen.unchecked["races"] = reason
+        if seen.traces and "races" not in seen.unchecked:
+            run = self._traced(run)
+        else:
+            run = (self._in_step() if job.program in history.racing else None) or run
+            self._untraced(run)
+        if self._thorough or run.stopped:
+            seen.findings[:0] = findings.from_run(run)
+        if run.threads_raised:
+            seen.remarks.append(
+                f"{counted(run.threads_raised, 'thread')} ended on an exception or a failed "
+                "assert, silently as on a GPU. Compile with debug=True and opt=False to see it."
+            )
+        return run.stopped
+
+    def _traced(self, run: Run) -> Run:
+        """Trace a run and judge it. Return the run whose results the arrays hold."""
+        before, traced = run.job.on_copies(), tracer.Tracer(run, trace.sample_watch(0, 0))
+        final = run
+        with self._holding_output():
+            try:
+                self._run(run, traced)
+            finally:
+                traced.finish()
+            # A rehearsal's results are of no use, but a race must not be the cause of its error.
+            if races.incidents(traced) and not run.outran_clock:
+                if not self._rehearsal:
+                    history.racing.add(run.job.program)
+                if (run.strays or not self._rehearsal) and (again := self._in_step()):
+                    self._undo(before, traced)
+                    self._untraced(final := again)
+        try:
+            self._judge(run, final, traced, before)
+        except Exception as fault:  # The launch has run, and a fault of ours must not undo that.
+            reason = f"{type(fault).__name__}: {fault}"
+            self._seen.remarks.append(f"Not checked: memory accesses ({reason}).")
+            self._seen.unchecked["races"] = f"the trace failed ({reason})"
+        return final
+
+    def _judge(self, run: Run, final: Run, traced: tracer.Tracer, before: Job) -> None:
+        seen = self._seen
         if run.outran_clock:
             seen.remarks.append("Not checked for races: the launch has too many barriers.")
+            seen.unchecked["races"] = "the launch has too many barriers"
         else:
-            seen.findings += findings.from_tracer(run.job, traced)
-        seen.trace = trace.RecordedTrace(before, traced.log, marks, culprit, complete=not stray)
-        if not stray:
+            seen.findings += races.findings(before, traced)
+            seen.findings += findings.unwritten_reads(run.job, traced)
+        if not self._thorough:
+            return
+        marks = traced.marks()
+        shown = findings.first_culprit(run.job, [*findings.from_run(final), *seen.findings])
+        seen.trace = trace.RecordedTrace(
+            before, traced.log, marks, shown, complete=not run.stopped, keep_going=run.keep_going
+        )
+        if not any(stray.outside for stray in run.strays):
             seen.findings += coverage.uncovered(run, marks, before.as_written)
-    except Exception as fault:  # The launch has run, and a fault of ours must not undo that.
-        seen.remarks.append(f"Not checked: memory accesses ({type(fault).__name__}: {fault}).")
-    return stray
 
+    def _in_step(self) -> Run | None:
+        """Return a run of the job with its threads in step, or say why there is none."""
+        job, seen = self._job, self._seen
+        try:
+            if job.program.in_step is None:
+                raise NotImplementedError("its compiler cannot run them in step")
+            job = replace(job, program=job.program.in_step())
+        except Exception as reason:  # The usual schedule is still a legal one.
+            seen.remarks.append(
+                f"The kernel races, and its threads ran one at a time ({reason}). "
+                "A GPU is likely to give other results."
+            )
+            return None
+        if not self._rehearsal:
+            seen.remarks.append(_IN_STEP)
+        return Run(job, self._print, keep_going=seen.keep_going, in_step=True)
 
-def _run_untraced(run: Run) -> Stray | None:
-    for array in run.job.arguments.arrays:
-        if array.allocation:
-            array.allocation.written()
-    return _run(run, None)
+    def _undo(self, before: Job, traced: tracer.Tracer) -> None:
+        """Take back what a traced run has written and printed."""
+        arrays = zip(self._job.arguments.arrays, before.arguments.arrays, strict=True)
+        for (array, copy), marks in zip(arrays, traced.marks(), strict=False):
+            if (marks & shadow.WAS_WRITTEN).any():
+                start, end = array.extent
+                ctypes.memmove(start, copy.extent[0], end - start)
+        self._muted |= self._held is None  # It has been shown already.
+        self._held = None
 
+    def _untraced(self, run: Run) -> None:
+        for array in run.job.arguments.arrays:
+            if array.allocation:
+                array.allocation.written()
+        self._run(run, None)
 
-def _run(run: Run, traced: tracer.Tracer | None) -> Stray | None:
-    """Run with progress shown, and return the index that was out of bounds, if one was."""
-    try:
+    def _run(self, run: Run, traced: tracer.Tracer | None) -> None:
+        if self._rehearsal:
+            run.go(traced, heartbeat=self._check_deadline)
+            return
         with progress.shown(run.job.name, run.job.blocks) as heartbeat:
             run.go(traced, heartbeat=heartbeat)
-    except OutOfBoundsError as error:
-        return error.stray
-    return None
+
+    def _check_deadline(self, block: int) -> None:
+        if self._seen.deadline is not None and time.monotonic() > self._seen.deadline:
+            raise TimeoutError(f"the replay of {self._job.name} was still at block {block:,}")
+
+    @contextmanager
+    def _holding_output(self) -> Iterator[None]:
+        self._held = []
+        try:
+            yield
+        finally:
+            self._release_output()
+
+    def _print(self, text: str) -> None:
+        if self._muted:
+            return
+        if self._held is None:
+            sys.stdout.write(text)
+            return
+        self._held.append(text)
+        if len(self._held) > MAX_HELD_LINES:
+            self._release_output()
+
+    def _release_output(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            sys.stdout.write("".join(held))
 
 
-def _run_unobserved(job: Job) -> None:
-    if stray := _run_untraced(Run(job)):
-        frame, _ = caller()
-        site = CallSite(frame.f_code.co_filename, frame.f_lineno)
-        record = Launch(
-            job.name, job.library, job.grid, job.block, job.dynamic_size, "refused", site
-        )
-        record.findings, record.on_cpu = (findings.out_of_bounds(job, stray),), True
-        raise LaunchError(record)
+def _refusal(job: Job, seen: Observation) -> LaunchError:
+    configuration = job.logical_grid, job.block, job.dynamic_size
+    record = Launch(job.name, job.library, *configuration, "refused", _call_site(job), on_cpu=True)
+    record.findings = tuple(finding for finding in seen.findings if finding.severity == "error")
+    return LaunchError(record)
 
 
-def caller() -> tuple[FrameType, int]:
-    """Return the frame that made the launch, and how many frames down it is."""
-    frame, depth = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("gridmagic.", "numba.")):
-        frame, depth = frame.f_back, depth + 1
-    return frame, depth
+def _call_site(job: Job) -> CallSite:
+    """Return the innermost line outside gridmagic and the job's library."""
+    frame, packages = sys._getframe(1), ("gridmagic", job.library.partition(".")[0])
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in packages:
+        frame = frame.f_back
+    return CallSite(frame.f_code.co_filename, frame.f_lineno)

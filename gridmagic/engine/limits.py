@@ -5,6 +5,7 @@ import math
 from gridmagic.engine.program import Facts
 from gridmagic.model import devices
 from gridmagic.model.dimensions import Dim3
+from gridmagic.model.occupancy import occupancy
 
 LIMITS = devices.named(devices.DEFAULT)
 
@@ -14,10 +15,9 @@ MAX_DEPTH = 1000
 MAX_LOCAL_BYTES = 512 * 1024
 
 
-def resident_blocks(threads: int) -> int:
-    """Return how many blocks of this size a cooperative launch may have."""
-    each = min(LIMITS.threads_per_multiprocessor // threads, LIMITS.blocks_per_multiprocessor)
-    return each * (LIMITS.multiprocessors or 1)
+def resident_blocks(threads: int, shared_mem: int = 0) -> int:
+    """Return how many blocks of so many threads and bytes of shared memory run at once."""
+    return occupancy(LIMITS, threads, shared_mem).blocks * (LIMITS.multiprocessors or 1)
 
 
 class InvalidLaunchError(Exception):
@@ -55,5 +55,6 @@ def check_resources(facts: Facts, grid: Dim3, block: Dim3, shared_mem: int) -> N
         raise InvalidLaunchError(
             f"a thread has {local:,} bytes of local arrays, and may have {MAX_LOCAL_BYTES:,}"
         )
-    if facts.cooperative and math.prod(grid) > (most := resident_blocks(math.prod(block))):
+    most = resident_blocks(math.prod(block), static + shared_mem) if facts.cooperative else math.inf
+    if math.prod(grid) > most:
         raise ValueError(f"A cooperative launch of such blocks may have {most:,} of them.")

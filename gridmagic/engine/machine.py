@@ -35,23 +35,28 @@ MACHINE = record(
     "blockDim_x blockDim_y blockDim_z gridDim_x gridDim_y gridDim_z threads",
     "first_block end_block skip_x skip_y skip_z entry arguments release_lanes",
     # The running thread; `block` and `thread` count x-fastest, and `phase` counts barriers.
+    # `caller` is the site at which the user's code has called a function of the library.
     "threadIdx_x threadIdx_y threadIdx_z blockIdx_x blockIdx_y blockIdx_z block thread phase",
-    "shared local stack depth",
+    "shared local stack depth caller",
     # Where each resident thread and block keeps its state, and how many bytes each takes.
-    "slots stacks stack_size locals local_size shareds shared_size dynamic_size cooperative",
-    # What a thread that pauses waits for, and what it is told when it goes on.
-    "paused operation mask value operand site caller result",
+    "slots stacks stack_size locals local_size shareds shared_size dynamic_size",
+    "residents resident_count cooperative",
+    # What a thread that pauses waits for, at which of the program's stops, and what it is told
+    # when it goes on. A thread that ends sets `ran_out`, unless it returns early.
+    "paused operation mask value operand position result ran_out",
     # How often this block has polled memory in vain, and whether a thread gave way because of it.
     "polls gave_way",
     # Calls to Python: the callable, the site that calls it (0 for none), and that site's values.
-    # `work` is what has been done since the last heartbeat, in turns of a loop.
+    # `serial` numbers the runs. `work` is what has been done since the last heartbeat, in turns
+    # of a loop.
     "host event values serial work",
-    # Threads that ended on an exception (-1: one has ended the launch), and two threads that
-    # waited at different barriers.
-    "raised diverged_block diverged_first diverged_second diverged_site diverged_other",
-    # Tracing. The clock ticks whenever the order between threads changes, and the other
-    # fields hold its reading at the last such change of each kind.
-    "tracer shadow clock fence block_start phase_start warp_start warp_sync",
+    # Threads that ended on an exception (-1: one has ended the launch).
+    "raised",
+    # Two threads that did not meet at a barrier, and their positions (-1: the kernel's end).
+    "diverged diverged_block diverged_first diverged_second diverged_at diverged_other_at",
+    # Tracing. The clock ticks whenever threads are ordered. The other fields hold its reading when
+    # the running block started, and when the grid, that block and that warp last met.
+    "tracer shadow clock block_start grid_sync phase_start warp_sync",
 )
 MACHINE_TYPE = numba.from_dtype(MACHINE)
 
@@ -91,6 +96,11 @@ helper: Callable[[_Function], _Function] = numba.jit(
     **_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
 """Compiles a function that only native functions call."""
+
+subroutine: Callable[[_Function], _Function] = numba.jit(
+    **_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
+"""Compiles a helper that need not be inlined."""
 
 
 def table(dtype: np.dtype[np.void]) -> Any:

@@ -9,9 +9,9 @@ from pathlib import PurePath
 from gridmagic.model.dimensions import Dim3
 
 
-def line_named(file: str, line: int) -> str:
+def line_named(file: str, line: int, source: str = "") -> str:
     """Name a line, and quote it if its source is at hand."""
-    source = linecache.getline(file, line).strip()
+    source = source or linecache.getline(file, line).strip()
     return f"line {line}, `{source}`" if source else f"line {line} of {PurePath(file).name}"
 
 

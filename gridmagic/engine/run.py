@@ -6,12 +6,11 @@ import ctypes
 import itertools
 import math
 import struct
-import sys
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +19,20 @@ from gridmagic.engine import machine, memory, scheduler
 from gridmagic.engine.arguments import Arguments, Array
 from gridmagic.engine.limits import MAX_DEPTH, resident_blocks
 from gridmagic.engine.machine import STATE
+from gridmagic.engine.places import thread_named, unravel
 from gridmagic.engine.program import SITES, Declaration, Program, Site
+from gridmagic.engine.strays import Stray
+from gridmagic.model.dialect import Dialect
 from gridmagic.model.dimensions import Dim3
+from gridmagic.model.finding import Culprit
 
 if TYPE_CHECKING:
     from gridmagic.engine.tracing.tracer import Tracer
 
 MAX_CLOCK = 2**31
 """The tracer holds the clock in 32 bits."""
+MAX_BYTES_IN_STEP = 2**28
+"""How much the threads that run in step may take. Fewer blocks run at once to stay under it."""
 
 _SCHEDULER = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # It keeps the GIL, and sees exceptions.
 
@@ -50,6 +55,7 @@ class Job:
     library: str
     unfused: Callable[[], Program] | None = None
     """For a fused kernel: compiles the original, which ignores the added argument."""
+    dialect: Dialect = field(default_factory=Dialect)
 
     @property
     def blocks(self) -> int:
@@ -69,60 +75,69 @@ class Job:
             return self
         return replace(self, program=self.unfused(), grid=self.logical_grid, unfused=None)
 
-    def who(self, block: int, thread: int) -> str:
-        """Name a thread, given its block's number and its own."""
-        return f"thread {written(thread, self.block)} of block {written(block, self.logical_grid)}"
+    def culprit(
+        self, block: int, thread: int, site: Site, index: tuple[int | None, ...] = ()
+    ) -> Culprit:
+        """Describe a thread at a site, given its block's number and its own."""
+        indices = unravel(block, self.logical_grid), unravel(thread, self.block)
+        return Culprit(*indices, site.file, site.line, index)
+
+    def who(self, culprit: Culprit) -> str:
+        """Name a thread."""
+        return thread_named(culprit.block, culprit.thread, self.logical_grid, self.block)
 
 
-@dataclass(frozen=True)
-class Stray:
-    """An index that was negative or past the end."""
+class Divergence(NamedTuple):
+    """Two threads of a block that did not meet at a barrier."""
 
-    site: Site
-    index: tuple[int | None, ...]
-    """``None`` for an axis that is sliced."""
-    shape: tuple[int, ...]
     block: int
-    thread: int
-
-    @property
-    def axis_outside(self) -> int | None:
-        for axis, (index, size) in enumerate(zip(self.index, self.shape, strict=True)):
-            lowest = 0 if self.site.kind == "flat" else -size
-            if index is not None and not lowest <= index < size:
-                return axis
-        return None
+    threads: tuple[int, int]
+    stops: tuple[tuple[Site, ...], tuple[Site, ...]]
+    """Where each waited. The second is empty if that thread had run to the kernel's end."""
 
 
 class OutOfBoundsError(Exception):
-    """Ends a launch, before the access is made."""
-
-    def __init__(self, stray: Stray) -> None:
-        self.stray = stray
+    """Ends a run, before the access is made. The stray is the last of the run's."""
 
 
 class Run:
     """One execution of a job, with its shared memory and its threads' state."""
 
-    def __init__(self, job: Job, *, silent: bool = False) -> None:
+    def __init__(
+        self,
+        job: Job,
+        output: Callable[[str], object] = lambda text: None,
+        *,
+        keep_going: bool = False,
+        in_step: bool = False,
+    ) -> None:
+        """``output`` takes what the kernel prints. ``in_step`` needs a program made for that."""
         facts = job.program.facts
-        self.job, self._silent = job, silent
-        self.negatives: list[Stray] = []
+        self.job, self._output, self.keep_going, self.in_step = job, output, keep_going, in_step
+        self.strays: list[Stray] = []
+        self.stopped = False
+        """Whether a stray has ended it."""
         self.threads_raised = 0
-        self.divergence: tuple[int, int, int, Site, Site] | None = None
-        """A block, two of its threads, and the different places where they waited."""
+        self.divergence: Divergence | None = None
         self.heartbeats = 0
         self.outran_clock = False
         """Whether it ran for so long that a tracer's verdicts mean nothing."""
 
         self._offsets, sizes = _laid_out(facts.declarations, job.dynamic_size)
         self._local_size, self.shared_size = sizes["local"], sizes["shared"]
-        fits = job.blocks <= resident_blocks(job.threads)
-        self.cooperative = facts.cooperative or (facts.spins and fits)
+        self.cooperative = facts.cooperative or (facts.spins and job.blocks <= self._room())
         """Whether its blocks may wait for each other, and so are all resident at once."""
         self.resident_blocks = job.blocks if self.cooperative else 1
-        self._resident = self.resident_blocks * job.threads if facts.pauses else 1
+        if in_step and not self.cooperative:
+            each = job.threads * (facts.stack_size + self._local_size) + self.shared_size
+            self.resident_blocks = min(
+                job.blocks, self._room(), MAX_BYTES_IN_STEP // (each + 1) + 1
+            )
         self._shared = memory.aligned(self.resident_blocks * self.shared_size)
+
+    def _room(self) -> int:
+        """Return how many of the job's blocks a GPU holds at once."""
+        return max(resident_blocks(self.job.threads, self.shared_size), 1)
 
     @property
     def shared_addresses(self) -> range:
@@ -157,11 +172,14 @@ class Run:
         """
         job, facts = self.job, self.job.program.facts
         blocks = range(job.blocks) if blocks is None else blocks
-        schedule = (scheduler.run_pausing if facts.pauses else scheduler.run_straight)()
+        usual = scheduler.run_pausing if facts.pauses else scheduler.run_straight
+        schedule = (scheduler.run_in_step if self.in_step else usual)()
         release_lanes = scheduler.release_lanes() if facts.uses_warps else 0
         packed = ctypes.create_string_buffer(job.arguments.packed())
-        stacks = np.empty(self._resident * facts.stack_size, np.uint8)
-        local = np.zeros(self._resident * self._local_size, np.uint8)
+        pauses = facts.pauses or self.in_step
+        resident_threads = self.resident_blocks * job.threads if pauses else 1
+        stacks = np.empty(resident_threads * facts.stack_size, np.uint8)
+        local = np.zeros(resident_threads * self._local_size, np.uint8)
         host = partial(self._answer, heartbeat)
         m = STATE
         with _machine_lock:
@@ -174,18 +192,22 @@ class Run:
             m.shared = m.shareds = self._shared.ctypes.data
             m.local = m.locals = local.ctypes.data
             m.shared_size, m.local_size = self.shared_size, self._local_size
-            m.dynamic_size = job.dynamic_size
-            if facts.pauses:
-                slots = np.tile(_slots(job.block), self.resident_blocks).view(scheduler.SLOT)
+            m.dynamic_size, m.serial = job.dynamic_size, next(_serials)
+            if pauses:
+                slots = np.tile(_slots(job.block), self.resident_blocks)
+                residents = np.zeros(self.resident_blocks, scheduler.RESIDENT)
                 m.slots, m.stacks = slots.ctypes.data, stacks.ctypes.data
+                m.residents, m.resident_count = residents.ctypes.data, self.resident_blocks
                 m.release_lanes = release_lanes
                 m.stack_size, m.cooperative = facts.stack_size, self.cooperative
             if tracer:
-                m.tracer, m.shadow, m.serial = tracer.function, tracer.address, next(_serials)
+                m.tracer, m.shadow = tracer.function, tracer.address
             for declared, offset in self._offsets.items():
                 declared.offset.value = offset
             try:
                 _SCHEDULER(schedule)(machine.ADDRESS)
+            except OutOfBoundsError:
+                self.stopped = True
             except Exception as error:
                 if m.raised < 0 or isinstance(error, RecursionError):
                     self._name_thread(error)
@@ -193,32 +215,53 @@ class Run:
             finally:
                 self._collect()
 
+    def strayed(
+        self,
+        site: Site,
+        array: str,
+        index: tuple[int | None, ...],
+        shape: tuple[int, ...],
+        *,
+        flat: bool = False,
+        fault: str = "",
+        advice: str = "",
+    ) -> None:
+        """Take note of the running thread's stray. If this returns, the thread goes on."""
+        named = SITES[STATE.caller] if site.in_library else site
+        array = named.subject if site.in_library else array
+        dynamic = [declared.name for declared in self._offsets if declared.shape is None]
+        size = self.job.dynamic_size if array in dynamic or (dynamic and 0 in shape) else None
+        culprit = self.job.culprit(STATE.block, STATE.thread, named, index)
+        stray = Stray(
+            array, shape, culprit, flat, size, advice or named.advice, fault, named.source
+        )
+        # A row that was dropped is an empty array from then on, and indexing it is no new fault.
+        if fault or any(shape) or not any(earlier.outside for earlier in self.strays):
+            self.strays.append(stray)
+        (site.dropped if stray.outside else site.reported).value = STATE.serial
+        if stray.outside and not self.keep_going:
+            raise OutOfBoundsError
+
     def _answer(self, heartbeat: Callable[[int], None] | None) -> None:
         """Answer a call from the running kernel."""
         site = SITES[STATE.event]
-        if site.kind in ("index", "flat"):
-            self._stray(site)
+        if site.handler:
+            self._output(site.handler(self, *_values(site)))
+        elif site.kind in ("index", "flat"):
+            values = _values(site)
+            # A sliced axis has an empty string in the place of an index.
+            index = tuple(None if part == b"" else part for part in values[: len(values) // 2])
+            self.strayed(site, site.subject, index, values[len(index) :], flat=site.kind == "flat")
         elif site.kind == "recursion":
             raise RecursionError(f"{site.where} recurses more than {MAX_DEPTH:,} deep")
         elif site.kind == "print":
-            if not self._silent:
-                sys.stdout.write(site.subject % _values(site))
+            self._output(site.subject % _values(site))
         else:
             STATE.work = 0
             self.heartbeats += 1
             self.outran_clock |= STATE.clock > MAX_CLOCK
             if heartbeat:
                 heartbeat(STATE.block)
-
-    def _stray(self, site: Site) -> None:
-        values = _values(site)
-        # A sliced axis has an empty string in the place of an index.
-        index = tuple(None if part == b"" else part for part in values[: len(values) // 2])
-        stray = Stray(site, index, values[len(index) :], STATE.block, STATE.thread)
-        if stray.axis_outside is not None:
-            raise OutOfBoundsError(stray)
-        site.reported.value = STATE.serial
-        self.negatives.append(stray)
 
     def _name_thread(self, error: Exception) -> None:
         """Say where an exception came from, as a GPU does under ``debug=True``."""
@@ -227,24 +270,12 @@ class Run:
         error.args = (f"{prefix}: {error.args[0]}", *error.args[1:]) if error.args else (prefix,)
 
     def _collect(self) -> None:
-        m = STATE
+        m, stops = STATE, self.job.program.facts.stops
         self.threads_raised += max(m.raised, 0)
-        if m.diverged_site:
-            threads = m.diverged_block, m.diverged_first, m.diverged_second
-            self.divergence = *threads, SITES[m.diverged_site], SITES[m.diverged_other]
-
-
-def unravel(number: int, sizes: Dim3) -> Dim3:
-    """Turn the number of a block or thread into its index."""
-    rest, x = divmod(int(number), sizes[0])
-    z, y = divmod(rest, sizes[1])
-    return x, y, z
-
-
-def written(number: int, sizes: Dim3) -> str:
-    """Write the index of a block or thread, along the axes that the launch has."""
-    x, y, z = unravel(number, sizes)
-    return str((x, y, z) if sizes[2] > 1 else (x, y) if sizes[1] > 1 else x)
+        if m.diverged:
+            other = stops[m.diverged_other_at] if m.diverged_other_at >= 0 else ()
+            threads = m.diverged_first, m.diverged_second
+            self.divergence = Divergence(m.diverged_block, threads, (stops[m.diverged_at], other))
 
 
 def _laid_out(

@@ -1,8 +1,10 @@
-"""Run a grid's threads one after another, and resolve their barriers and warp operations.
+"""Run a grid's threads, and resolve their barriers and warp operations.
 
-A thread runs until it ends or pauses. Within a block the warps take turns, each running until all
-its lanes have ended or wait for the whole block. The tracer relies on that order.
-A thread that spins on a flag gives way: it pauses ready to go on, and that counts as a fence.
+A thread runs until it ends or pauses. Usually blocks run one after another, and within a block the
+warps take turns, each running until all its lanes have ended or wait for the whole block. A thread
+that spins on a flag gives way: it pauses ready to go on. A kernel that races runs in step instead.
+
+The schedules share one file because Numba checks its cache against that file alone.
 """
 
 from __future__ import annotations
@@ -22,10 +24,19 @@ WARP = 32
 WORK_PER_HEARTBEAT = 1 << 16
 WORK_PER_STEP = 16
 
-SLOT = record("operation mask value operand site caller result stack x y z")
-"""A thread's state while it is paused."""
+PATIENCE_IN_STEP = 4096
+"""For how many rounds a block's threads wait for those behind, which may be waiting for them."""
+NOWHERE = 1 << 62
+
+SLOT = record("operation mask value operand position result stack warp_sync x y z")
+"""A thread's state while it is paused. A warp's first lane keeps the warp's ``warp_sync``."""
 SLOT_SIZE = SLOT.itemsize
-_slot = table(SLOT)
+RESIDENT = record("operation phase phase_start first end parked waited")
+"""A block's state while others run.
+
+In step, the threads from ``first`` to ``end`` include all those at positions under ``parked``.
+"""
+_slot, _resident = table(SLOT), table(RESIDENT)
 
 
 @native()
@@ -57,22 +68,21 @@ def run_pausing(m: Any) -> None:
         for block in range(m.first_block, m.end_block):
             if not _enter_block(m, block):
                 continue
-            resident = block * m.cooperative
-            base = resident * m.threads
-            m.shared = m.shareds + resident * m.shared_size
-            for thread in range(m.threads):
-                slot = _slot(m.slots, base + thread)
-                if first_round:
-                    slot.operation = NEW
-                elif all_arrived & (slot.operation == GRID_SYNC):
-                    slot.operation = READY
+            number = block * m.cooperative
+            resident, base = _resident(m.residents, number), number * m.threads
+            m.shared, m.polls = m.shareds + number * m.shared_size, 0
+            if first_round:
+                _renew(m, base)
+            else:
+                m.phase, m.phase_start = resident.phase, resident.phase_start
+                if all_arrived:
+                    _leave_grid_sync(m, base)
             while True:
                 m.gave_way = 0
                 for start in range(0, m.threads, WARP):
                     if _warp_fails(m, base, start, min(start + WARP, m.threads)):
                         return
                 if m.gave_way:
-                    m.fence = m.clock + 1
                     if m.cooperative:
                         waiting = spinning = True
                         break
@@ -81,8 +91,92 @@ def run_pausing(m: Any) -> None:
                 if reached < SYNC:
                     waiting |= reached == GRID_SYNC
                     break
+            resident.phase, resident.phase_start = m.phase, m.phase_start
         first_round, all_arrived = False, not spinning
-        m.fence = m.clock + 1
+        if all_arrived:
+            m.grid_sync = m.clock + 1
+
+
+@native()
+def run_in_step(m: Any) -> None:
+    """Run as many blocks at once as a GPU holds, each making one access in every round."""
+    for wave in range(m.first_block, m.end_block, m.resident_count):
+        count = min(m.resident_count, m.end_block - wave)
+        for number in range(count):
+            _renew(m, number * m.threads)
+            resident = _resident(m.residents, number)
+            resident.operation, resident.parked = READY, -1
+        while True:
+            moving = waiting = False
+            for number in range(count):
+                resident = _resident(m.residents, number)
+                if resident.operation == READY:
+                    _enter_block(m, wave + number)
+                    m.shared = m.shareds + number * m.shared_size
+                    if _round_fails(m, number * m.threads, resident):
+                        return
+                moving |= resident.operation == READY
+                waiting |= resident.operation == GRID_SYNC
+            if not moving:
+                if not waiting:
+                    break
+                for number in range(count):
+                    _leave_grid_sync(m, number * m.threads)
+                    _resident(m.residents, number).operation = READY
+
+
+@helper
+def _round_fails(m: Any, base: int, resident: Any) -> bool:
+    """Move a block's hindmost threads to their next stop, so that branches join up again."""
+    impatient = resident.waited >= PATIENCE_IN_STEP
+    hindmost = _hindmost(m, base + resident.first, base + resident.end)
+    if impatient | (hindmost >= resident.parked):
+        for start in range(0, m.threads, WARP):
+            _release_in_step(m, base, start, min(start + WARP, m.threads), impatient)
+        resident.first, resident.end, resident.parked, resident.waited = 0, m.threads, NOWHERE, 0
+        hindmost = _hindmost(m, base, base + m.threads)
+        if hindmost == NOWHERE:
+            reached = _release_block(m, base)
+            resident.operation, resident.parked = READY if reached >= SYNC else reached, -1
+            return False
+    first, end, m.polls = -1, 0, 0
+    for thread in range(resident.first, resident.end):
+        slot = _slot(m.slots, base + thread)
+        if slot.operation > READY:
+            continue
+        if (slot.position > hindmost) & (not impatient):
+            resident.parked = min(resident.parked, slot.position)
+            continue
+        if _thread_fails(m, base, thread):
+            return True
+        first, end = thread if first < 0 else first, thread + 1
+        if slot.operation >= ACTIVE_MASK:
+            resident.parked = -1
+    resident.first, resident.end = first, end
+    resident.waited += (resident.parked != NOWHERE) * (PATIENCE_IN_STEP // 4 if m.polls else 1)
+    return False
+
+
+@helper
+def _hindmost(m: Any, first: int, end: int) -> int:
+    """Return the lowest position of those of these slots that are ready to go on."""
+    position = NOWHERE
+    for number in range(first, end):
+        slot = _slot(m.slots, number)
+        position = min(position, slot.position if slot.operation <= READY else NOWHERE)
+    return position
+
+
+@helper
+def _release_in_step(m: Any, base: int, start: int, end: int, impatient: bool) -> None:
+    """Complete a warp's operation, once none of its lanes is still on the way to it."""
+    waiting = m.gave_way = 0
+    for thread in range(start, end):
+        operation = _slot(m.slots, base + thread).operation
+        waiting |= (operation >= ACTIVE_MASK) << (thread - start)
+        m.gave_way |= operation <= READY
+    if waiting and (impatient or not m.gave_way):
+        call_native(m.release_lanes, m, base, start, end - start, waiting)
 
 
 @helper
@@ -91,11 +185,26 @@ def _enter_block(m: Any, block: int) -> bool:
     m.blockIdx_x = block - row * m.gridDim_x
     m.blockIdx_z = row // m.gridDim_y
     m.blockIdx_y = row - m.blockIdx_z * m.gridDim_y
-    m.block, m.phase, m.polls = block, 0, 0
+    m.block, m.phase = block, 0
     m.clock += 1
-    m.block_start = m.phase_start = m.warp_start = m.warp_sync = m.clock
+    m.block_start = m.phase_start = m.clock
     skipped: bool = (m.blockIdx_x < m.skip_x) & (m.blockIdx_y < m.skip_y)
     return not skipped & (m.blockIdx_z < m.skip_z)
+
+
+@helper
+def _renew(m: Any, base: int) -> None:
+    for number in range(base, base + m.threads):
+        slot = _slot(m.slots, number)
+        slot.operation, slot.position = NEW, -1
+
+
+@helper
+def _leave_grid_sync(m: Any, base: int) -> None:
+    for number in range(base, base + m.threads):
+        slot = _slot(m.slots, number)
+        if slot.operation == GRID_SYNC:
+            slot.operation = READY
 
 
 @helper
@@ -110,31 +219,40 @@ def _step_fails(m: Any) -> bool:
 
 
 @helper
+def _thread_fails(m: Any, base: int, thread: int) -> bool:
+    """Start or resume a thread that may pause, and keep its state afterwards."""
+    number = base + thread
+    slot = _slot(m.slots, number)
+    m.thread, m.threadIdx_x, m.threadIdx_y, m.threadIdx_z = thread, slot.x, slot.y, slot.z
+    m.paused, m.result, m.ran_out = slot.operation, slot.result, 0
+    m.local = m.locals + number * m.local_size
+    m.stack = slot.stack if m.paused else m.stacks + number * m.stack_size
+    if _step_fails(m):
+        return True
+    if m.paused:
+        slot.operation, slot.position, slot.stack = m.operation, m.position, m.stack
+        slot.mask, slot.value, slot.operand = m.mask, m.value, m.operand
+    else:
+        slot.operation, slot.position, slot.value = DONE, -1, m.ran_out > 0
+    return False
+
+
+@helper
 def _warp_fails(m: Any, base: int, start: int, end: int) -> bool:
     """Run a warp until none of its lanes can go on without the rest of the block."""
-    m.clock += 1
-    m.warp_start = m.warp_sync = m.clock
+    first_lane = _slot(m.slots, base + start)
     while True:
-        waiting = 0
+        waiting, m.warp_sync = 0, first_lane.warp_sync
         for thread in range(start, end):
-            number = base + thread
-            slot = _slot(m.slots, number)
-            if slot.operation <= READY:
-                m.thread, m.threadIdx_x, m.threadIdx_y = thread, slot.x, slot.y
-                m.threadIdx_z, m.paused, m.result = slot.z, slot.operation, slot.result
-                m.local = m.locals + number * m.local_size
-                m.stack = slot.stack if m.paused else m.stacks + number * m.stack_size
-                if _step_fails(m):
-                    return True
-                slot.operation = m.operation if m.paused else DONE
-                slot.mask, slot.value, slot.operand = m.mask, m.value, m.operand
-                slot.site, slot.caller, slot.stack = m.site, m.caller, m.stack
+            slot = _slot(m.slots, base + thread)
+            if slot.operation <= READY and _thread_fails(m, base, thread):
+                return True
             waiting |= (slot.operation >= ACTIVE_MASK) << (thread - start)
         if not waiting:
             return False
         call_native(m.release_lanes, m, base, start, end - start, waiting)
         m.clock += 1
-        m.warp_sync = m.clock
+        first_lane.warp_sync = m.clock
         if m.gave_way:
             return False
 
@@ -159,7 +277,7 @@ def release_lanes(m: Any, base: int, start: int, size: int, waiting: int) -> Non
         for lane in range(size):
             slot = _slot(lanes, lane)
             if converging:
-                joins = (slot.site == leader.site) & (slot.caller == leader.caller)
+                joins = slot.position == leader.position
             else:
                 joins = (slot.mask == leader.mask) & (leader.mask >> lane & 1 == 1)
             if (lane == first) | (joins & (slot.operation == leader.operation)):
@@ -221,19 +339,22 @@ def _exchange(lanes: int, size: int, group: int, operation: int) -> None:
 @helper
 def _release_block(m: Any, base: int) -> int:
     """Let the threads at a block barrier go on, and return the operation that they reached."""
-    first = -1
+    first = ran_out = -1
     arrived = count = 0
     reached = DONE
     for thread in range(m.threads):
         slot = _slot(m.slots, base + thread)
         if slot.operation != DONE:
             first = thread if first < 0 else first
-            leader = _slot(m.slots, base + first)
-            if (slot.site != leader.site) | (slot.caller != leader.caller):
+            if slot.position != _slot(m.slots, base + first).position:
                 _note_divergence(m, base, first, thread)
             reached = max(reached, slot.operation)
             arrived += 1
             count += slot.value != 0
+        elif (slot.value != 0) & (ran_out < 0):
+            ran_out = thread
+    if (first >= 0) & (ran_out >= 0):
+        _note_divergence(m, base, first, ran_out)
     if reached >= SYNC:
         result = count == arrived if reached == SYNC_AND else count > 0
         for thread in range(m.threads):
@@ -242,15 +363,15 @@ def _release_block(m: Any, base: int) -> int:
                 slot.result = count if slot.operation == SYNC_COUNT else int(result)
                 slot.operation = READY
         m.phase += 1
-        m.phase_start = m.clock + 1
+        m.clock += 1
+        m.phase_start = m.clock
     return reached
 
 
 @helper
 def _note_divergence(m: Any, base: int, first: int, second: int) -> None:
-    if not m.diverged_site:
-        one, other = _slot(m.slots, base + first), _slot(m.slots, base + second)
-        m.diverged_block, m.diverged_first, m.diverged_second = m.block, first, second
-        same = one.site == other.site
-        m.diverged_site = one.caller if same else one.site
-        m.diverged_other = other.caller if same else other.site
+    if not m.diverged:
+        m.diverged, m.diverged_block, m.diverged_first = 1, m.block, first
+        m.diverged_second = second
+        m.diverged_at = _slot(m.slots, base + first).position
+        m.diverged_other_at = _slot(m.slots, base + second).position

@@ -33,10 +33,19 @@ class Stray:
     """The launch's bytes of dynamic shared memory, if those are what the array is made of."""
     advice: str = ""
     """The way out, where one is known that is better than the usual."""
+    fault: str = ""
+    """What is wrong, as a sentence, with an access that names no element, such as a null one."""
+    source: str = ""
+    """The text of the line, where it cannot be read from the culprit's file."""
+
+    @property
+    def outside(self) -> bool:
+        """Whether it is out of bounds, and not an index that only wraps around."""
+        return bool(self.fault) or self.axis_outside is not None
 
     @property
     def axis_outside(self) -> int | None:
-        """The first axis whose index is out of bounds; ``None`` if it only wraps around."""
+        """The first axis whose index is out of bounds."""
         for axis, (index, size) in enumerate(zip(self.culprit.index, self.shape, strict=True)):
             if index is not None and not (0 if self.flat else -size) <= index < size:
                 return axis
@@ -48,9 +57,9 @@ def findings(strays: Sequence[Stray], grid: Dim3, block: Dim3, dialect: Dialect)
     firsts: dict[object, Stray] = {}
     for stray in strays:
         place = stray.culprit.file, stray.culprit.line, stray.array
-        firsts.setdefault((place, stray.axis_outside is None), stray)
-    outside = [stray for stray in firsts.values() if stray.axis_outside is not None]
-    wrapping = [stray for stray in firsts.values() if stray.axis_outside is None]
+        firsts.setdefault((place, stray.outside), stray)
+    outside = [stray for stray in firsts.values() if stray.outside]
+    wrapping = [stray for stray in firsts.values() if not stray.outside]
     return [
         *(_out_of_bounds(stray, grid, block, dialect) for stray in outside[:MAX_OF_A_KIND]),
         *(_negative_index(stray, grid, block) for stray in wrapping[:MAX_OF_A_KIND]),
@@ -59,7 +68,9 @@ def findings(strays: Sequence[Stray], grid: Dim3, block: Dim3, dialect: Dialect)
 
 def _out_of_bounds(stray: Stray, grid: Dim3, block: Dim3, dialect: Dialect) -> Finding:
     axis, name, culprit = stray.axis_outside, stray.array, stray.culprit
-    assert axis is not None
+    if axis is None:
+        message = f"{stray.fault} {_place(stray, grid, block)} {stray.advice}".rstrip()
+        return Finding("out-of-bounds", "error", message, name or None, None, (culprit,))
     index, size = culprit.index[axis] or 0, stray.shape[axis]
     if stray.flat:
         rule = f"{name} has {counted(size, 'element')}"
@@ -78,7 +89,7 @@ def _out_of_bounds(stray: Stray, grid: Dim3, block: Dim3, dialect: Dialect) -> F
         advice = f"{advice[:-1]}, or let only those threads in whose index is under {length}."
     message = (
         f"{element(name, culprit.index)} is out of bounds: {rule}. "
-        f"{_place(culprit, grid, block)} {stray.advice or advice}"
+        f"{_place(stray, grid, block)} {stray.advice or advice}"
     )
     along = _axis_behind(index, culprit, grid, block)
     return Finding("out-of-bounds", "error", message, name, along, (culprit,))
@@ -89,15 +100,16 @@ def _negative_index(stray: Stray, grid: Dim3, block: Dim3) -> Finding:
     wrapped = [part and part % size for part, size in zip(culprit.index, stray.shape, strict=True)]
     message = (
         f"{element(name, culprit.index)} wraps around to {element(name, wrapped)}, as it does on "
-        f"a GPU. {_place(culprit, grid, block)} "
+        f"a GPU. {_place(stray, grid, block)} "
         "Guard the edge; if wrapping is meant, say so with `%`."
     )
     return Finding("negative-index", "warning", message, name, None, (culprit,))
 
 
-def _place(culprit: Culprit, grid: Dim3, block: Dim3) -> str:
+def _place(stray: Stray, grid: Dim3, block: Dim3) -> str:
+    culprit = stray.culprit
     thread = thread_named(culprit.block, culprit.thread, grid, block)
-    return f"At {line_named(culprit.file, culprit.line)}, in {thread}."
+    return f"At {line_named(culprit.file, culprit.line, stray.source)}, in {thread}."
 
 
 def _axis_behind(index: int, culprit: Culprit, grid: Dim3, block: Dim3) -> Axis | None:

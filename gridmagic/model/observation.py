@@ -19,8 +19,16 @@ class Observation:
     """The grid as the user wrote it."""
     keep_going: bool = False
     """Whether a bad index is recorded and its access dropped, where it would end the launch."""
+    traces: bool = True
+    """Whether to trace the launch. If not, only its indices are checked."""
+    inputs: Trace | None = None
+    """For a replay: the trace whose kept arguments it runs on, in place of the call's."""
+    deadline: float | None = None
+    """For a replay: the ``time.monotonic()`` past which it raises ``TimeoutError``."""
     findings: list[Finding] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    unchecked: dict[str, str] = field(default_factory=dict)
+    """Why ``"bounds"`` or ``"races"`` were not wholly checked, as a clause."""
     trace: Trace | None = None
 
     def logical_grid(self, physical: Dim3) -> Dim3:

@@ -213,7 +213,7 @@ def shared_syncwarp_between_two_warps(a):
     a[cuda.grid(1)] = tile[t ^ 32]
 
 
-@planted("race", "global memory.*Use cuda.atomic")
+@planted("race", "global memory.*Use an atomic, such as cuda.atomic.add")
 def sum_without_an_atomic(a):
     a[0] = a[0] + 1
 

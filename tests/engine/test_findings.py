@@ -76,7 +76,7 @@ def test_a_fused_launch_is_judged_for_coverage_on_its_logical_grid():
 
     fused = gridmagic.fuse(rows)
     [finding] = findings_of(lambda: fused[(1, 4), 1](np.zeros(20)))
-    assert "With grid=(1, 5)" in finding.message
+    assert "With grid=(1, 20), thread 0 of block (0, 4)" in finding.message
 
 
 def test_an_empty_grid_reports_only_the_skip():

@@ -26,6 +26,8 @@ class Watch:
     depth: int = 0
     """How many accesses to log for each thread."""
     addresses: range = range(0)
+    phase: int = -1
+    """The one phase to log, counted in barriers; -1 for all."""
 
     @classmethod
     def of_threads(cls, block: int, threads: range, depth: int) -> Watch:
@@ -62,6 +64,11 @@ class Log:
     def total(self) -> int:
         """How many accesses were watched, which may be more than were logged."""
         return int(self.state["log_count"])
+
+    @property
+    def phases(self) -> int:
+        """One more than the last phase in which the watched block made an access."""
+        return int(self.state["phases"])
 
     def accesses(self, thread: int | None = None) -> Iterator[LoggedAccess]:
         """Yield what was logged, in the order that it happened."""

@@ -11,17 +11,17 @@ import math
 import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gridmagic.engine.run import Job, OutOfBoundsError, Run, unravel
+from gridmagic.engine.places import ravel, unravel
+from gridmagic.engine.run import Job, Run
 from gridmagic.engine.scheduler import WARP
 from gridmagic.engine.tracing import maps
 from gridmagic.engine.tracing.log import Log, LoggedAccess, Watch
-from gridmagic.engine.tracing.tracer import Marks, Tracer
+from gridmagic.engine.tracing.tracer import Marks, run_again
 from gridmagic.model.dimensions import Dim3
 
 MAX_ARRAYS = 16
@@ -44,10 +44,18 @@ class RecordedTrace:
     """Which thread touched which element. ``job`` holds copies of the arguments as they were."""
 
     def __init__(
-        self, job: Job, log: Log, marks: Sequence[Marks], shown: tuple[int, int], *, complete: bool
+        self,
+        job: Job,
+        log: Log,
+        marks: Sequence[Marks],
+        shown: tuple[int, int],
+        *,
+        complete: bool,
+        keep_going: bool,
     ) -> None:
         """``shown`` is the block and thread that a saved notebook shows, with its warp."""
-        self._job: Job | None = job
+        self.job: Job | None = job
+        self._keep_going, self._float64 = keep_going, _needless_float64(job, log)
         self._grid, self._block, self._complete = job.logical_grid, job.block, complete
         self._arrays, self._counts = log.arrays[:MAX_ARRAYS], log.counts
         self._marks = [maps.as_matrix(each) for each in marks[:MAX_ARRAYS]]
@@ -64,7 +72,7 @@ class RecordedTrace:
 
     def detail(self, query: Json) -> Json:
         """Answer a question about a thread, a warp, an element or part of a map."""
-        if self._job is None:
+        if self.job is None:
             raise ValueError("Newer traces have taken this one's memory. Run the cell again.")
         match query:
             case {"kind": "thread", "block": block, "thread": thread}:
@@ -111,6 +119,7 @@ class RecordedTrace:
             "per_thread": _by_sort(
                 lambda *sort: {"mean": int(totals[sort]) / threads, "max": int(most[sort])}
             ),
+            "float64": self._float64,
             "sample": {
                 "thread": self._thread(self._sample, *self._shown),
                 "warp": self._warp(self._sample, _SAVED_REQUESTS),
@@ -118,18 +127,8 @@ class RecordedTrace:
         }
 
     def _again(self, watch_for: Callable[[Run], Watch]) -> Log:
-        """Run the launch again, as far as the watched block or the error that stopped it."""
-        assert self._job
-        run = Run(self._job.on_copies(), silent=True)
-        watch = watch_for(run)
-        tracer = Tracer(run, watch, judging=False)
-        with suppress(OutOfBoundsError):
-            if watch.block < 0 or run.cooperative:
-                run.go(tracer)
-            else:
-                run.go(blocks=range(watch.block))
-                run.go(tracer, blocks=range(watch.block, watch.block + 1))
-        return tracer.log
+        assert self.job
+        return run_again(self.job, watch_for, keep_going=self._keep_going)
 
     def _thread(self, log: Log, block: int, thread: int) -> Json:
         accesses = _drawn(log, thread)
@@ -223,6 +222,13 @@ def sample_watch(block: int, thread: int) -> Watch:
     return Watch.of_threads(block, range(first, first + WARP), _SAVED_ACCESSES)
 
 
+def _needless_float64(job: Job, log: Log) -> Json | None:
+    """Name the first line that computes in ``float64``, if no array has more than ``float32``."""
+    floats = {array.dtype.name for array in log.arrays if array.dtype.kind in "fc"}
+    site = job.program.facts.float64
+    return {"line": site.line, "source": site.source} if site and floats == {"float32"} else None
+
+
 def _keep(newest: RecordedTrace) -> None:
     """Make room for a trace, by taking the oldest ones' means of answering questions."""
     room = MAX_KEPT_BYTES - newest.nbytes
@@ -230,7 +236,7 @@ def _keep(newest: RecordedTrace) -> None:
         room -= trace.nbytes
         if room < 0:
             trace.summary()
-            trace._job, trace.nbytes = None, 0
+            trace.job, trace.nbytes = None, 0
             del trace._marks, trace._counts, trace._sample
             del _kept[number]
     _kept[next(_numbers)] = newest
@@ -272,7 +278,7 @@ def _number(index: Any, sizes: Dim3) -> int:
     if not isinstance(index, list | tuple) or len(index) != len(sizes):
         raise ValueError(f"{index!r} is no index; give [x, y, z].")
     x, y, z = map(_below, index, sizes)
-    return x + sizes[0] * (y + sizes[1] * z)
+    return ravel((x, y, z), sizes)
 
 
 def _below(number: Any, end: int) -> int:

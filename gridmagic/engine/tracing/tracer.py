@@ -3,23 +3,45 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridmagic.engine.arguments import Array, Span, spans
-from gridmagic.engine.run import Run
+from gridmagic.engine.program import SITES, Site
+from gridmagic.engine.run import Job, Run
+from gridmagic.engine.scheduler import WARP
 from gridmagic.engine.tracing import shadow
 from gridmagic.engine.tracing.log import Log, Watch
 
 MAX_ELEMENTS = 2**24
 """The most elements that a traced launch's arrays may span. Each takes 13 to 37 bytes."""
 MAX_THREADS = 2**30
-MAX_INCIDENTS = 64
+MAX_FENCING_THREADS = 2**24
+"""The most threads of a kernel with fences or swaps. Each takes 29 bytes."""
+MAX_INCIDENTS = 128
 
 Marks = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Access:
+    """One side of an incident."""
+
+    block: int
+    thread: int
+    site: Site
+    kind: int
+    array: Array
+    index: tuple[int, ...]
+
+    @property
+    def element(self) -> int:
+        """Its number in C order."""
+        return int(np.ravel_multi_index(self.index, self.array.shape)) if self.index else 0
 
 
 class Tracer:
@@ -28,8 +50,12 @@ class Tracer:
     def __init__(self, run: Run, watch: Watch | None = None, *, judging: bool = True) -> None:
         watch = watch or Watch()
         self.log = Log(run, watch)
-        self._arrays = run.arrays
-        self._regions = [_Region(span, judging) for span in _spans(run)]
+        self._arrays, self._threads = run.arrays, run.job.threads
+        fences = judging and run.job.program.facts.fences
+        self._regions = [_Region(span, judging, fences) for span in _spans(run)]
+        first_warp = run.job.blocks * run.job.threads
+        first_block = first_warp + run.job.blocks * -(-run.job.threads // WARP)
+        self._parties = np.zeros(first_block + run.job.blocks if fences else 0, shadow.PARTY)
         rows = [region.row for region in self._regions]
         self._table = np.array(rows, shadow.REGION) if rows else np.zeros(1, shadow.REGION)
         self._incidents = np.zeros(MAX_INCIDENTS, shadow.INCIDENT)
@@ -38,6 +64,9 @@ class Tracer:
             "region_count": len(self._regions),
             "incidents": self._incidents.ctypes.data,
             "incident_capacity": MAX_INCIDENTS,
+            "parties": self._parties.ctypes.data if fences else 0,
+            "first_warp": first_warp,
+            "first_block": first_block,
             "counts": self.log.counts.ctypes.data,
             "log": self.log.entries.ctypes.data,
             "log_capacity": watch.capacity,
@@ -47,6 +76,7 @@ class Tracer:
             "log_depth": watch.depth,
             "log_start": watch.addresses.start,
             "log_stop": watch.addresses.stop,
+            "log_phase": watch.phase,
         }.items():
             self.log.state[name] = value
         self.function, self.address = shadow.access(), self.log.state.ctypes.data
@@ -54,6 +84,14 @@ class Tracer:
     @property
     def incidents(self) -> NDArray[np.void]:
         return self._incidents[: int(self.log.state["incident_count"])]
+
+    def access(self, code: int, thread: int, address: int) -> Access | None:
+        """Decode one side of an incident, unless its address is between an array's elements."""
+        site = site_of(code)
+        if place := self.log.locate(int(address), site.subject):
+            who, kind = divmod(int(thread), self._threads), int(code) & shadow.KINDS
+            return Access(*who, site, kind, self.log.arrays[place[0]], place[1])
+        return None
 
     def marks(self) -> list[Marks]:
         """Return what happened to each element of each array, as ``shadow``'s bits."""
@@ -65,9 +103,29 @@ class Tracer:
 
     def finish(self) -> None:
         """Free the stamps, and tell each fresh device array which bytes have been written now."""
+        del self._parties
         for region in self._regions:
             del region.stamps
             region.note_written()
+
+
+def site_of(code: int) -> Site:
+    """Return the site that a stamp or an incident names."""
+    return SITES[int(code) >> shadow.KIND_BITS]
+
+
+def run_again(job: Job, watch_for: Callable[[Run], Watch], *, keep_going: bool = False) -> Log:
+    """Log a job on copies, as far as the watched block or the error that stops it."""
+    run = Run(job.on_copies(), keep_going=keep_going)
+    watch = watch_for(run)
+    tracer = Tracer(run, watch, judging=False)
+    if watch.block < 0 or run.cooperative:
+        run.go(tracer)
+    else:
+        run.go(blocks=range(watch.block))
+        if not run.stopped:
+            run.go(tracer, blocks=range(watch.block, watch.block + 1))
+    return tracer.log
 
 
 def why_too_large(run: Run) -> str | None:
@@ -75,18 +133,19 @@ def why_too_large(run: Run) -> str | None:
     elements = sum((span.end - span.start) >> _shift(span) for span in _spans(run))
     if elements > MAX_ELEMENTS:
         return f"its arrays span {elements:,} elements, and the limit is {MAX_ELEMENTS:,}"
-    if (threads := run.job.blocks * run.job.threads) > MAX_THREADS:
-        return f"it has {threads:,} threads, and the limit is {MAX_THREADS:,}"
+    most = MAX_FENCING_THREADS if run.job.program.facts.fences else MAX_THREADS
+    if (threads := run.job.blocks * run.job.threads) > most:
+        return f"it has {threads:,} threads, and the limit is {most:,}"
     return None
 
 
 class _Region:
     """The stamps and marks of one span."""
 
-    def __init__(self, span: Span, judging: bool) -> None:
+    def __init__(self, span: Span, judging: bool, fences: bool) -> None:
         self.span, self._shift = span, _shift(span)
         count = (span.end - span.start) >> self._shift if judging else 0
-        self.stamps = [np.zeros(count, shadow.STAMP) for _ in range(3)]
+        self.stamps = [np.empty(size, shadow.STAMP) for size in (*[count] * 3, count * fences)]
         self._marks = np.zeros(count, np.uint8)
         shared = span.arrays[0].space == "shared"
         allocation = span.arrays[0].allocation

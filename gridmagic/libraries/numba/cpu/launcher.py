@@ -18,6 +18,7 @@ from gridmagic.libraries.numba import cpu
 from gridmagic.libraries.numba.cpu import arguments, programs
 from gridmagic.libraries.numba.cpu.compiler.captured import captured_by
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
+from gridmagic.libraries.numba.dialect import NUMBA
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.observation import Observation
 
@@ -55,7 +56,8 @@ def replay(
     cuda.synchronize()
     gathered = arguments.gather(kernel, program, argtypes, args, on_host=cpu.is_on())
     name, grid = kernel.py_func.__name__, seen.grid
-    launcher.replay(Job(name, program, gathered, grid, block, shared_mem, grid, "numba"), seen)
+    job = Job(name, program, gathered, grid, block, shared_mem, grid, "numba", dialect=NUMBA)
+    launcher.replay(job, seen)
 
 
 def _launch(
@@ -75,7 +77,8 @@ def _launch(
         )
     limits.check_resources(program.facts, grid, block, shared_mem)
     gathered = arguments.gather(kernel, program, argtypes, args, on_host=True)
-    job = Job(kernel.py_func.__name__, program, gathered, grid, block, shared_mem, grid, "numba")
+    name = kernel.py_func.__name__
+    job = Job(name, program, gathered, grid, block, shared_mem, grid, "numba", dialect=NUMBA)
     if written:
         unfused = partial(_unfused, written[0], argtypes[:-1], program)
         job = replace(job, logical_grid=written[1], unfused=unfused)

@@ -122,12 +122,12 @@ def test_too_little_dynamic_shared_memory_is_named_as_the_cause():
         kernel[1, 1]()
 
 
-def test_a_line_of_a_library_is_named_with_its_file():
+def test_a_fault_in_a_library_function_is_named_at_the_users_line():
     @cuda.jit
     def kernel(states):
         xoroshiro128p_next(states, cuda.grid(1))
 
-    with pytest.raises(gridmagic.LaunchError, match=r"line \d+ of Numba's random.py"):
+    with pytest.raises(gridmagic.LaunchError, match=r"`xoroshiro128p_next.*its own state"):
         kernel[1, 3](create_xoroshiro128p_states(2, seed=1))
 
 

@@ -21,11 +21,13 @@ from gridmagic.engine.tracing import shadow
 from gridmagic.libraries.numba.cpu.compiler.bounds import (
     BoundsEmitter,
     index_variable,
+    is_numbas,
     key_of,
     unwrapped,
 )
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
+from gridmagic.libraries.numba.subscripts import array_name
 
 _TRACER = llvm.FunctionType(llvm.VoidType(), [WORD] * 6).as_pointer()
 
@@ -38,6 +40,16 @@ _KINDS |= dict.fromkeys(["argmin", "argmax", "any", "all", "to_fixed_tuple"], sh
 _UNCHECKED = {"take", "put", "itemset", "as_strided", "carray", "farray"}
 """Functions and methods that index inside Numba, where no check reaches."""
 
+_MEMORY = (types.Buffer, types.Record, types.NumpyFlatType, types.ArrayIterator)
+
+_OWN_STATE = (
+    "Each thread needs its own state: create as many as the launch has threads, "
+    "and pass each thread's own global index."
+)
+
+_before_store = np.empty(2**20, np.uint8)
+"""What a slice held before it is assigned to. A larger slice counts as unchanged past this size."""
+
 
 class AccessEmitter(BoundsEmitter):
     """Lowers reads and writes of arrays and records."""
@@ -47,19 +59,50 @@ class AccessEmitter(BoundsEmitter):
         self._tracer = self.read("tracer")
         self._tracing = self.is_set(self._tracer)
 
-    def trace(self, pointer: Any, kind: int, size: int | None = None, changed: Any = None) -> None:
-        """Show an access to the tracer, if there is one."""
+    def trace(self, pointer: Any, kind: int, size: int | None = None, matters: Any = None) -> None:
+        """Show an access to the tracer, if there is one. ``matters`` emits its last argument."""
         size = self.context.get_abi_sizeof(pointer.type.pointee) if size is None else size
         with self.rarely(self._tracing):
+            own = WORD(self.site("other", self._indexed).number)
             args = [
                 WORD(machine.ADDRESS),
                 self.builder.ptrtoint(pointer, WORD),
                 WORD(size),
-                WORD(Site.at(self.loc, "other", self._indexed).number),
+                self.read("caller") if self.in_library else own,
                 WORD(kind),
-                WORD(0) if changed is None else self.builder.zext(changed(), WORD),
+                WORD(0) if matters is None else self.builder.zext(matters(), WORD),
             ]
             self.builder.call(self.builder.inttoptr(self._tracer, _TRACER), args)
+
+    def may_access(self, inst: Any) -> bool:
+        """Whether a statement may itself read or write the elements of an array or a record."""
+        if isinstance(inst, ir.SetItem | ir.StaticSetItem | ir.SetAttr):
+            return self._is_memory(inst.target)
+        expr = inst.value if isinstance(inst, ir.Assign) else None
+        if not isinstance(expr, ir.Expr):
+            return False
+        if expr.op == "call":
+            callee = self.typeof(expr.func.name)
+            if isinstance(callee, types.Dispatcher | types.RecursiveCall):
+                return False
+            return _name_of_callee(callee) not in _VIEWS and any(
+                map(self._is_memory, expr.list_vars())
+            )
+        result = self.typeof(inst.target.name)
+        if expr.op == "getattr":
+            owner = unwrapped(self.typeof(expr.value.name))
+            return isinstance(owner, types.Record) and not isinstance(result, _MEMORY)
+        reads = expr.op in ("getitem", "static_getitem", "iternext", "exhaust_iter")
+        return reads and self._is_memory(expr.value) and not isinstance(result, _MEMORY)
+
+    def _is_memory(self, variable: Any) -> bool:
+        type_ = unwrapped(self.typeof(variable.name))
+        return isinstance(type_.this if isinstance(type_, types.BoundFunction) else type_, _MEMORY)
+
+    def fence(self) -> None:
+        """Show a fence to the tracer."""
+        self.facts.fences = True
+        self.trace(cgutils.voidptr_t(None), shadow.FENCE)
 
     def lower_expr(self, resty: Any, expr: Any) -> Any:
         if expr.op in ("getitem", "static_getitem", "getattr"):
@@ -80,12 +123,17 @@ class AccessEmitter(BoundsEmitter):
             self._sweep(expr.rhs, shadow.SWEEP_READ)
         elif expr.op == "call":
             self._sweep_call(expr)
+            self._name_caller(expr)
         return super().lower_expr(resty, expr)
 
     def lower_inst(self, inst: Any) -> None:
         if not isinstance(inst, ir.SetItem | ir.StaticSetItem | ir.SetAttr):
             super().lower_inst(inst)
             return
+        with self._droppable():
+            self._lower_write(inst)
+
+    def _lower_write(self, inst: Any) -> None:
         owner_type, owner = self._operand(inst.target)
         self._read_record(inst.value)
         if isinstance(owner_type, types.Record):
@@ -101,11 +149,21 @@ class AccessEmitter(BoundsEmitter):
             value = self._cast_var(inst.value, array_type.dtype)
             with self._storing(pointer, self.context.get_abi_sizeof(pointer.type.pointee)):
                 arrayobj.store_item(self.context, self.builder, array_type, value, pointer)
+        elif isinstance(owner_type, types.Array) and not isinstance(inst, ir.SetAttr):
+            self._sweep(inst.value, shadow.SWEEP_READ)
+            with self._storing_slice(owner_type, owner, index_variable(inst)):
+                super().lower_inst(inst)
         else:
             super().lower_inst(inst)
-            if isinstance(owner_type, types.Array) and not isinstance(inst, ir.SetAttr):
-                self._sweep(inst.value, shadow.SWEEP_READ)
-                self._sweep_slice(owner_type, owner, index_variable(inst))
+
+    def _name_caller(self, call: Any) -> None:
+        """Have what one of Numba's device functions does reported at the line that calls it."""
+        callee = getattr(self.typeof(call.func.name), "dispatcher", None)
+        if callee and is_numbas(callee.py_func.__code__.co_filename) and not self.in_library:
+            arrays = [each for each in call.args if isinstance(self.typeof(each.name), types.Array)]
+            advice = _OWN_STATE if callee.py_func.__module__.endswith(".random") else ""
+            name = array_name(self.func_ir, arrays[0]) if arrays else ""
+            self.write("caller", Site.at(self.loc, "other", name, advice=advice).number)
 
     def _lower_read(self, resty: Any, expr: Any) -> Any:
         if isinstance(unwrapped(self.typeof(expr.value.name)), types.Record):
@@ -175,8 +233,7 @@ class AccessEmitter(BoundsEmitter):
         if not isinstance(callee, types.Function | types.BoundFunction):
             return
         key = callee.typing_key
-        name = str(getattr(key, "__name__", key[-1] if isinstance(key, tuple) else key))
-        name = name.rpartition(".")[2]
+        name = _name_of_callee(callee)
         module = str(getattr(key, "__module__", "")).partition(".")[0]
         users = isinstance(key, FunctionType) and module not in ("numba", "numpy")
         arrays = [each for each in call.args if isinstance(self.typeof(each.name), types.Array)]
@@ -190,17 +247,46 @@ class AccessEmitter(BoundsEmitter):
             for variable in call.list_vars():
                 self._sweep(variable, _KINDS.get(name, shadow.SWEEP_WRITE))
 
-    def _sweep_slice(self, array_type: Any, array: Any, index: Any) -> None:
+    @contextmanager
+    def _storing_slice(self, array_type: Any, array: Any, index: Any) -> Iterator[None]:
+        """Trace the store to a slice that is emitted inside, and which elements it changes."""
         index_type, value = self._operand(index)
         if isinstance(index_type, types.StringLiteral):
+            yield
             self._sweep_value(array_type, array, shadow.SWEEP_WRITE)
             return
-        typing = self.context.typing_context
+        builder, typing = self.builder, self.context.typing_context
         getitem = typing.resolve_value_type(operator.getitem)
         signature = getitem.get_call_type(typing, (array_type, index_type), {})
-        value = self.context.cast(self.builder, value, index_type, signature.args[1])
-        view = self.context.get_function(getitem, signature)(self.builder, (array, value))
-        self._sweep_value(signature.return_type, view, shadow.WRITE)
+        value = self.context.cast(builder, value, index_type, signature.args[1])
+        view = self.context.get_function(getitem, signature)(builder, (array, value))
+        type_ = signature.return_type
+        if not isinstance(type_, types.Array):
+            yield
+            return
+        size = self.context.get_abi_sizeof(self.context.get_data_type(type_.dtype))
+        content = llvm.IntType(8 * min(max(size, 1), 64)).as_pointer()
+
+        def kept(number: Any) -> tuple[Any, Any]:
+            """Return whether an element has room in the copy, and where that is."""
+            fits = builder.icmp_unsigned("<", number, WORD(len(_before_store) // max(size, 1)))
+            offset = builder.select(fits, builder.mul(number, WORD(size)), WORD(0))
+            address = builder.add(WORD(_before_store.ctypes.data), offset)
+            return fits, builder.inttoptr(address, content)
+
+        def load(pointer: Any) -> Any:
+            return builder.load(builder.bitcast(pointer, content), align=1)
+
+        with self._each_traced(type_, view) as (pointer, number):
+            fits, copy = kept(number)
+            with builder.if_then(fits):
+                builder.store(load(pointer), copy, align=1)
+        yield
+        self.count_work(self._proxy(type_, view).nitems)
+        with self._each_traced(type_, view) as (pointer, number):
+            fits, copy = kept(number)
+            changed = builder.and_(fits, builder.icmp_unsigned("!=", load(copy), load(pointer)))
+            self.trace(pointer, shadow.WRITE, size, lambda: changed)
 
     def _sweep(self, variable: Any, kind: int) -> None:
         type_ = self.typeof(variable.name)
@@ -213,12 +299,24 @@ class AccessEmitter(BoundsEmitter):
             return
         if kind == shadow.READ and isinstance(type_.dtype, types.Record):
             kind = shadow.SWEEP_READ
-        proxy = self._proxy(type_, array)
-        self.count_work(proxy.nitems)
+        self.count_work(self._proxy(type_, array).nitems)
+        with self._each_traced(type_, array) as (pointer, _):
+            self.trace(pointer, kind)
+
+    @contextmanager
+    def _each_traced(self, type_: Any, array: Any) -> Iterator[tuple[Any, Any]]:
+        """Under a tracer, run the code inside with each element's address and number."""
+        builder, proxy = self.builder, self._proxy(type_, array)
         with self.rarely(self._tracing):
-            shape = cgutils.unpack_tuple(self.builder, proxy.shape)
-            with cgutils.loop_nest(self.builder, shape, WORD) as indices:
-                pointer = cgutils.get_item_pointer(
-                    self.context, self.builder, type_, proxy, indices
-                )
-                self.trace(pointer, kind)
+            shape = cgutils.unpack_tuple(builder, proxy.shape)
+            with cgutils.loop_nest(builder, shape, WORD) as indices:
+                number = WORD(0)
+                for index, length in zip(indices, shape, strict=True):
+                    number = builder.add(builder.mul(number, length), index)
+                yield cgutils.get_item_pointer(self.context, builder, type_, proxy, indices), number
+
+
+def _name_of_callee(callee: Any) -> str:
+    key = getattr(callee, "typing_key", None)
+    name = str(getattr(key, "__name__", key[-1] if isinstance(key, tuple) else key))
+    return name.rpartition(".")[2]

@@ -12,7 +12,6 @@ from numba.core.typing.templates import signature
 
 from gridmagic.engine.tracing import shadow
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD
-from gridmagic.libraries.numba.cpu.compiler.intrinsics import fence
 from gridmagic.libraries.numba.cpu.compiler.pausing import PausingEmitter as Code
 from gridmagic.libraries.numba.cpu.compiler.primitives import Typed, primitive
 
@@ -56,9 +55,8 @@ def _typed(
         call = code.statement.value
         source = [*call.args, call.func, call.func][:2]
         pointer = code.element(array, owner, indices, source)
-        if kind == shadow.SWAP:  # The stuff of locks, which order the accesses around them.
-            fence(code)
-        code.trace(pointer, kind)
+        code.facts.fences |= kind == shadow.SWAP
+        code.trace(pointer, kind, matters=lambda: WORD(int(code.statement in code.polls)))
         old = code.builder.load(pointer)
         computing = item(*[item] * (1 + len(values)))
         new = code.context.compile_internal(code.builder, update, computing, [old, *values])

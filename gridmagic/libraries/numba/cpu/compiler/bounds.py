@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, reduce
+from itertools import compress
+from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 from numba import types
-from numba.core import cgutils, ir, ir_utils
+from numba.core import cgutils, ir
 
 from gridmagic.engine.program import Site
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD, Emitter
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
+from gridmagic.libraries.numba.subscripts import array_name, meant_negative
+
+_blank_records: dict[int, Any] = {}
+"""By size: what stands for a record whose index is out of bounds."""
 
 
 class BoundsEmitter(Emitter):
@@ -19,11 +27,58 @@ class BoundsEmitter(Emitter):
 
     _indexed = ""
     """The name of the array that was indexed last."""
+    _dropped: Any = None
+    """The LLVM block to which the current statement jumps if one of its indices is bad."""
+
+    @cached_property
+    def in_library(self) -> bool:
+        """Whether the function is one of Numba's own, such as those of ``cuda.random``."""
+        return is_numbas(self.func_ir.loc.filename)
+
+    def site(self, *details: Any) -> Site:
+        return Site.at(self.loc, *details, in_library=self.in_library)
+
+    def lower_assign(self, ty: Any, inst: Any) -> Any:
+        """Give a zero, or an empty array, for an expression whose access is dropped."""
+        with self._droppable() as skips:
+            value = super().lower_assign(ty, inst)
+            usual = self.builder.basic_block
+        if not skips:
+            return value
+        merged = self.builder.phi(value.type)
+        merged.add_incoming(value, usual)
+        with self.builder.goto_block(skips[0]):
+            merged.add_incoming(self._blank(ty, value.type), skips[0])
+        return merged
+
+    @contextmanager
+    def _droppable(self) -> Iterator[list[Any]]:
+        """Join the paths after the code inside. The list gets the block that skips it, if any."""
+        skips: list[Any] = []
+        outer, self._dropped = self._dropped, None
+        yield skips
+        if self._dropped:
+            skips.append(self._dropped)
+            joined = self.builder.append_basic_block("joined")
+            for block in (self.builder.basic_block, self._dropped):
+                self.builder.position_at_end(block)
+                self.builder.branch(joined)
+            self.builder.position_at_end(joined)
+        self._dropped = outer
+
+    def _blank(self, type_: Any, representation: Any) -> Any:
+        if not isinstance(type_, types.Record):
+            return representation(None)
+        memory = _blank_records.setdefault(type_.size, np.zeros(type_.size, np.uint8))
+        pointer = self.builder.inttoptr(WORD(memory.ctypes.data), representation)
+        cgutils.memset(self.builder, pointer, WORD(type_.size), 0)
+        return pointer
 
     def element(self, array_type: Any, array: Any, indices: Sequence[Any], source: Any) -> Any:
         """Return a pointer to an element, given the type and value of each index."""
         proxy = self._proxy(array_type, array)
-        checked = self._check(proxy, dict(enumerate(indices)), *source)
+        meant = meant_negative(self.func_ir, source[1], len(indices))
+        checked = self._check(proxy, dict(enumerate(indices)), source[0], meant)
         return cgutils.get_item_pointer(self.context, self.builder, array_type, proxy, checked)
 
     def _check_broadcast(self, operands: Sequence[Any]) -> None:
@@ -43,7 +98,7 @@ class BoundsEmitter(Emitter):
                         types.uint64,
                         builder.select(repeats, WORD(0), builder.sub(length, WORD(1))),
                     )
-                self._check(array, lasts, operand, operand)
+                self._check(array, lasts, operand, [True] * len(lasts))
 
     def _subscript(self, owner: Any, node: Any) -> tuple[Any, Any] | None:
         """Check an array's subscript. If it names an element, return the array type and address."""
@@ -71,7 +126,8 @@ class BoundsEmitter(Emitter):
             if _is_integer(kind):
                 integers[axis] = kind, value
             axis += type_.ndim - spanned if kind == types.ellipsis else kind != types.none
-        self._check(self._proxy(type_, array), integers, owner, index)
+        meant = compress(meant_negative(self.func_ir, index, len(kinds)), map(_is_integer, kinds))
+        self._check(self._proxy(type_, array), integers, owner, list(meant))
         return None
 
     def _unravelled(self, array_type: Any, array: Any, index: Any, owner: Any) -> list[Any]:
@@ -87,17 +143,33 @@ class BoundsEmitter(Emitter):
 
     def _check_flat(self, array: Any, index: Any, owner: Any) -> None:
         with self.rarely(self._any_outside([index], [array.nitems])):
-            site = Site.at(self.loc, "flat", f"{self._name_of(owner)}.flat", "qq")
-            self.tell_host(site, [index, array.nitems])
+            site = self.site("flat", f"{array_name(self.func_ir, owner)}.flat", "qq")
+            self._drop(site, [index, array.nitems])
+
+    def _drop(self, site: Site, values: Sequence[Any]) -> None:
+        """Report an index that is out of bounds. If the launch goes on, skip the statement."""
+        self._tell_once(site.dropped, site, values)
+        self._dropped = self._dropped or self.builder.append_basic_block("dropped")
+        self.builder.branch(self._dropped)
+
+    def _tell_once(self, told: Any, site: Site, values: Sequence[Any]) -> None:
+        last = self.builder.load(self.cell(told))
+        with self.builder.if_then(self.builder.icmp_signed("!=", last, self.read("serial"))):
+            self.tell_host(site, values)
 
     def _proxy(self, array_type: Any, array: Any) -> Any:
         return self.context.make_array(array_type)(self.context, self.builder, array)
 
-    def _check(self, array: Any, indices: dict[int, Any], owner: Any, index: Any) -> list[Any]:
-        """Check the given axes' indices, and return them with negative ones wrapped."""
+    def _check(
+        self, array: Any, indices: dict[int, Any], owner: Any, meant: Sequence[bool]
+    ) -> list[Any]:
+        """Check the given axes' indices, and return them with negative ones wrapped.
+
+        ``meant`` says which of them the source wants to be negative.
+        """
         if not indices:
             return []
-        builder, self._indexed = self.builder, self._name_of(owner)
+        builder, self._indexed = self.builder, array_name(self.func_ir, owner)
         shape = cgutils.unpack_tuple(builder, array.shape)
         sizes = [shape[axis] for axis in indices]
         given = [
@@ -115,14 +187,12 @@ class BoundsEmitter(Emitter):
             ]
             codes = dict(zip(indices, ("q" if wraps else "Q" for wraps in signed), strict=True))
             layout = "".join(codes.get(axis, "0s") for axis in range(len(shape))) + "q" * len(shape)
-            site = Site.at(self.loc, "index", self._indexed, layout)
-            reportable = self._any_outside(wrapped, sizes)
-            if not self._is_written_negative(index):
-                last = builder.load(self.cell(site.reported))
-                news = builder.icmp_signed("<", last, self.read("serial"))
-                reportable = builder.or_(reportable, news)
-            with builder.if_then(reportable):
-                self.tell_host(site, [*given, *shape])
+            site = self.site("index", self._indexed, layout)
+            with builder.if_then(self._any_outside(wrapped, sizes)):
+                self._drop(site, [*given, *shape])
+            if unmeant := [v for v, fine in zip(given, meant, strict=True) if not fine]:
+                with builder.if_then(cgutils.is_neg_int(builder, reduce(builder.or_, unmeant))):
+                    self._tell_once(site.reported, site, [*given, *shape])
             unusual = builder.basic_block
         merged = [builder.phi(WORD) for _ in given]
         for phi, plain, fixed in zip(merged, given, wrapped, strict=True):
@@ -134,30 +204,6 @@ class BoundsEmitter(Emitter):
         pairs = zip(values, sizes, strict=True)
         return reduce(self.builder.or_, [self.builder.icmp_unsigned(">=", *pair) for pair in pairs])
 
-    def _is_written_negative(self, index: Any) -> bool:
-        """Whether the source says ``a[-1]`` or ``a[-i]``, which is meant."""
-        found = ir_utils.guard(ir_utils.get_definition, self.func_ir, index)
-        if isinstance(found, ir.Expr):
-            if found.op == "build_tuple":
-                return any(map(self._is_written_negative, found.items))
-            if found.op == "binop" and found.fn.__name__ == "sub":
-                return self._is_written_negative(found.lhs)
-            return bool(found.op == "unary" and found.fn.__name__ == "neg")
-        constant = found.value if isinstance(found, ir.Const | ir.Global | ir.FreeVar) else None
-        parts = constant if isinstance(constant, tuple) else (constant,)
-        return any(isinstance(part, int) and part < 0 for part in parts)
-
-    def _name_of(self, variable: Any) -> str:
-        """Write an array as the source does, as far as that can be told."""
-        if not variable.name.startswith("$"):
-            return str(variable.name.partition(".")[0])
-        found = ir_utils.guard(ir_utils.get_definition, self.func_ir, variable)
-        if isinstance(found, ir.Expr) and found.op == "getattr":
-            return f"{self._name_of(found.value)}.{found.attr}".removesuffix(".flat")
-        if isinstance(found, ir.Expr) and found.op in ("getitem", "static_getitem"):
-            return f"{self._name_of(found.value)}[…]"
-        return str(found.name) if isinstance(found, ir.Global | ir.FreeVar | ir.Arg) else "array"
-
     def _components(self, index: Any) -> list[tuple[Any, Any]]:
         type_, value = self._operand(index)
         if isinstance(type_, types.BaseTuple):
@@ -168,6 +214,11 @@ class BoundsEmitter(Emitter):
     def _operand(self, variable: Any) -> tuple[Any, Any]:
         type_ = unwrapped(self.typeof(variable.name))
         return type_, self._cast_var(variable, type_)
+
+
+def is_numbas(file: str) -> bool:
+    """Whether a source file is a part of ``numba.cuda``."""
+    return PurePath(file).parts[-3:-1] == ("numba", "cuda")
 
 
 def key_of(node: Any) -> Any:

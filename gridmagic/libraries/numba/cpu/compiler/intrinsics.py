@@ -196,14 +196,9 @@ _define_counting_barrier("syncthreads_or", scheduler.SYNC_OR)
 def _threadfence() -> Typed:
     def emit(code: Code) -> None:
         code.add("polls", 1)
-        fence(code)
+        code.fence()
 
     return types.none(), emit
-
-
-def fence(code: Code) -> None:
-    """Tell the tracer that earlier accesses may be ordered before later ones, by any thread."""
-    code.write("fence", code.add("clock", 1))
 
 
 @primitive(cuda, "nanosleep", polls=True)

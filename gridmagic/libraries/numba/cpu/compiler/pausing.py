@@ -6,13 +6,14 @@ variables onto the thread's stack, and returns. The scheduler later calls the ke
 primitive clears the flag and gives its result.
 
 A thread that has long polled memory in a ``while`` loop pauses in the same way, before the poll,
-so that the thread which it waits for can run.
+so that the thread which it waits for can run. To run in step, a function is lowered again, with a
+pause before each access and at the top of each loop.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,16 +21,21 @@ from typing import Any, Literal
 
 from llvmlite import ir as llvm
 from numba import types
-from numba.core import analysis, cgutils, ir
+from numba.core import analysis, cgutils, imputils, ir
 
 from gridmagic.engine import scheduler
-from gridmagic.engine.program import Site
+from gridmagic.engine.program import Facts, Site
 from gridmagic.libraries.numba.cpu.compiler.accesses import AccessEmitter
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD
+from gridmagic.libraries.numba.cpu.compiler.flow import in_program_order, is_early_return
 from gridmagic.libraries.numba.cpu.compiler.primitives import PrimitiveType
+from gridmagic.libraries.numba.cpu.compiler.stepping import Relowering, Variant
 
 PATIENCE = 1024
 """How often a block's threads poll in vain before they start to give way."""
+
+Moment = Literal["turn", "before", "inside"]
+"""When a statement pauses: as its loop comes round, before it starts, or in what it calls."""
 
 
 @dataclass
@@ -48,6 +54,40 @@ class _Frame:
 class PausingEmitter(AccessEmitter):
     """Lowers a function so that it can be left and entered again at each call that may pause."""
 
+    is_kernel = False
+
+    def init(self) -> None:
+        self.in_step: bool = self.metadata.get("in_step", False)
+        """Whether to emit the variant that the scheduler runs in step."""
+        recurses = any(
+            isinstance(each, types.RecursiveCall) for each in self.fndesc.typemap.values()
+        )
+        # A thread's stack has room for one frame of each function, so recursion is one step.
+        if not (self.in_step or recurses):
+            self.metadata["relowering"] = Relowering(self)
+        super().init()
+
+    def callee_facts(self, call: Any) -> Facts | None:
+        variant = self._callee_in_step(call)
+        return variant.metadata["facts"] if variant else super().callee_facts(call)
+
+    def _callee_in_step(self, call: Any) -> Variant | None:
+        callee = self.typeof(call.func.name)
+        if not (self.in_step and isinstance(callee, types.Dispatcher)):
+            return None
+        compiled = callee.dispatcher.overloads[tuple(self.fndesc.calltypes[call].args)]
+        relowering: Relowering | None = compiled.metadata.get("relowering")
+        return relowering.in_step if relowering else None
+
+    def _lower_call_normal(self, fnty: Any, expr: Any, signature: Any) -> Any:
+        if not (variant := self._callee_in_step(expr)):
+            return super()._lower_call_normal(fnty, expr, signature)
+        self.context.add_linking_libs([variant.library])
+        args = self.fold_call_args(fnty, signature, expr.args, expr.vararg, expr.kws)
+        return imputils.user_function(variant.fndesc, ())(
+            self.context, self.builder, signature, args
+        )
+
     def pause(self, operation: int, mask: Any = -1, value: Any = 0, operand: Any = 0) -> Any:
         """Emit a wait for the scheduler, and return its answer."""
         self.facts.pauses = True
@@ -57,12 +97,13 @@ class PausingEmitter(AccessEmitter):
         request = {"operation": operation, "mask": mask, "value": value, "operand": operand}
         for field, content in request.items():
             self.write(field, content)
-        self.write("site", Site.at(self.loc).number)
+        self.write("position", 0)
         return self.read("result")
 
     def lower_function_body(self) -> Any:
         self._frames: list[_Frame] = []
-        self.facts.polls = bool(self._polls)
+        self.facts.polls = bool(self.polls)
+        self._positions = self._number_stops()
         if self._pausing:  # Values that Numba keeps in registers would not survive a pause.
             self._singly_assigned_vars.clear()
         self.builder.position_at_end(super().lower_function_body())
@@ -71,19 +112,38 @@ class PausingEmitter(AccessEmitter):
         return self.builder.basic_block
 
     def lower_inst(self, inst: Any) -> None:
+        if inst in self._turns_at:
+            self._step(inst, "turn")
+        if inst in self._steps:
+            self._step(inst, "before")
         if inst in self._spins:
             self._give_way(inst)
+        if isinstance(inst, ir.Return):
+            self._note_return(inst)
         if not self._has(inst, "pauses"):
             super().lower_inst(inst)
             return
         self.statement = inst
-        with self._resumable(inst):
+        with self._resumable(inst, "inside"):
             result = self.lower_assign(self.typeof(inst.target.name), inst)
         self.storevar(result, inst.target.name)
 
+    def _step(self, inst: Any, moment: Moment) -> None:
+        with self._resumable(inst, moment):
+            self.pause(scheduler.READY)
+
+    def _note_return(self, inst: Any) -> None:
+        """Tell the scheduler whether a thread that others wait for has left on purpose."""
+        if not self._pausing:
+            return
+        if is_early_return(self.func_ir.func_id.func, inst.loc):
+            self.add("ran_out", -1)
+        elif self.is_kernel:
+            self.add("ran_out", 1)
+
     def _give_way(self, inst: Any) -> None:
         self.facts.spins = True
-        with self._resumable(inst):
+        with self._resumable(inst, "before"):
             impatient = self.builder.icmp_signed(">", self.read("polls"), WORD(PATIENCE))
             resuming = self.is_set(self.read("paused"))
             with self.rarely(self.builder.or_(impatient, resuming)):
@@ -91,16 +151,16 @@ class PausingEmitter(AccessEmitter):
                 self.write("gave_way", self.builder.or_(self.read("gave_way"), self.read("paused")))
 
     @contextmanager
-    def _resumable(self, inst: Any) -> Iterator[None]:
+    def _resumable(self, inst: Any, moment: Moment) -> Iterator[None]:
         """Leave the function if the code emitted inside pauses, and come back to that code."""
         call = self.builder.append_basic_block("pausing")
         self.builder.branch(call)
         self.builder.position_at_end(call)
         yield
         with self.builder.if_then(self.is_set(self.read("paused"))):
-            self._emit_pause(call, inst)
+            self._emit_pause(call, inst, moment)
 
-    def _emit_pause(self, call: Any, inst: Any) -> None:
+    def _emit_pause(self, call: Any, inst: Any, moment: Moment) -> None:
         live = sorted(self._pausing[inst])
         saved = [name for name in live if name not in self._recomputable]
         values = [self._frozen(name) for name in saved]
@@ -113,12 +173,12 @@ class PausingEmitter(AccessEmitter):
         for position, value in enumerate(values):
             self.builder.store(value, cgutils.gep_inbounds(self.builder, frame, 0, position))
         self.builder.store(WORD(len(self._frames)), self._pointer(top, -8, WORD))
-        self.write("caller", Site.at(self.loc).number)
+        self.add("position", self._positions[inst, moment])
         self.add("work", self.builder.load(self._turns))
         self.call_conv.return_native_none(self.builder)
 
         self._frames.append(_Frame(call, saved, recomputed, layout, size))
-        callee = self.callee_facts(inst.value)
+        callee = self.callee_facts(inst.value) if moment == "inside" else None
         needed = size + (callee.stack_size if callee else 0)
         self.facts.stack_size = max(self.facts.stack_size, needed)
 
@@ -165,18 +225,62 @@ class PausingEmitter(AccessEmitter):
         graph = analysis.compute_cfg_from_blocks(self.func_ir.blocks)
         uses = analysis.compute_use_defs(self.func_ir.blocks)
         live_in = analysis.compute_live_map(graph, self.func_ir.blocks, uses.usemap, uses.defmap)
-        found = {}
+        found, pausing_before = {}, {*self._spins, *self._steps, *self._turns_at}
         for label, block in self.blocks.items():
             live = {name for successor, _ in graph.successors(label) for name in live_in[successor]}
             for inst in reversed(block.body):
                 assigns = isinstance(inst, ir.Assign)
                 live = (live - {inst.target.name} if assigns else live) | names_read(inst)
-                if inst in self._spins or self._has(inst, "pauses"):
+                if inst in pausing_before or self._has(inst, "pauses"):
                     found[inst] = live
         return found
 
+    def _number_stops(self) -> dict[tuple[Any, Moment], int]:
+        """List the stops in the program's order, and return each statement's first position."""
+        positions, stops = {}, self.facts.stops
+
+        def add(inst: Any, moment: Moment, inner: Sequence[tuple[Site, ...]] = ((),)) -> None:
+            positions[inst, moment], site = len(stops), Site.at(inst.loc)
+            stops.extend((site, *chain) for chain in inner)
+
+        order = in_program_order(self.func_ir.variable_lifetime.cfg) if self._pausing else []
+        turns = sorted(self._turns_at.items(), key=lambda item: len(item[1]))
+        done: set[int] = set()
+        for label in order:
+            for inst in self.blocks[label].body:
+                if inst in self._steps or inst in self._spins:
+                    add(inst, "before")
+                if self._has(inst, "pauses"):
+                    callee = self.callee_facts(inst.value)
+                    add(inst, "inside", callee.stops if callee else [()])
+            done.add(label)
+            # Threads that come round first wait for those that are still in the loop's body.
+            for inst, body in turns:
+                if label in body and body <= done:
+                    add(inst, "turn")
+        return positions
+
     @cached_property
-    def _polls(self) -> set[Any]:
+    def _steps(self) -> set[Any]:
+        """In step: the statements that may touch memory which other threads see."""
+        body = [inst for block in self.blocks.values() for inst in block.body]
+        return set(filter(self.may_access, body)) if self.in_step else set()
+
+    @cached_property
+    def _turns_at(self) -> dict[Any, set[int]]:
+        """In step: the first statement of each loop that may pause, with the loop's blocks."""
+        return {
+            self.blocks[loop.header].body[0]: loop.body
+            for loop in (self.loops if self.in_step else ())
+            if any(
+                inst in self._steps or self._has(inst, "pauses")
+                for label in loop.body
+                for inst in self.blocks[label].body
+            )
+        }
+
+    @cached_property
+    def polls(self) -> set[Any]:
         """The calls that can show a thread what others do. An atomic's result must be used."""
         body = [inst for block in self.blocks.values() for inst in block.body]
         used = {name for inst in body for name in names_read(inst)}
@@ -190,7 +294,9 @@ class PausingEmitter(AccessEmitter):
     @cached_property
     def _spins(self) -> set[Any]:
         """Those of the polls that are in a ``while`` loop."""
-        return self._polls & {
+        if self.in_step:
+            return set()
+        return self.polls & {
             inst
             for loop in self.loops
             if not any(self.blocks[loop.header].find_exprs("iternext"))

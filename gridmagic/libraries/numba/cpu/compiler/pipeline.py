@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -46,8 +46,12 @@ def compile_kernel(kernel: Any, argtypes: Sequence[Any]) -> Program:
                 f"what Numba has for GPUs only: {gist(error)}", error.loc
             ) from error
         raise
+    return _program(compiled, lambda: _program(compiled.metadata["relowering"].in_step))
+
+
+def _program(compiled: Any, in_step: Callable[[], Program] | None = None) -> Program:
     entry = compiled.library.get_pointer_to_function(_entry_name(compiled.fndesc))
-    return Program(entry, compiled.metadata["facts"], compiled)
+    return Program(entry, compiled.metadata["facts"], compiled, in_step)
 
 
 def declare_device_function(function: Any, argtypes: Sequence[Any], restype: Any) -> Any:
@@ -140,6 +144,8 @@ def _twin(function: Any, pipeline: type) -> Any:
 
 class _KernelEmitter(ContainingEmitter):
     """Adds the entry that the scheduler calls, which takes the arguments from the machine."""
+
+    is_kernel = True
 
     def lower_normal_function(self, fndesc: Any) -> None:
         if fndesc.restype != types.none:
