@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from types import FrameType
 
 from gridmagic.engine import history, progress
 from gridmagic.engine.run import Job, Run
@@ -218,8 +219,13 @@ def _refusal(job: Job, seen: Observation) -> LaunchError:
 
 
 def _call_site(job: Job) -> CallSite:
-    """Return the innermost line outside gridmagic and the job's library."""
-    frame, packages = sys._getframe(1), ("gridmagic", job.library.partition(".")[0])
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in packages:
-        frame = frame.f_back
+    frame, _ = caller(job.library.partition(".")[0])
     return CallSite(frame.f_code.co_filename, frame.f_lineno)
+
+
+def caller(*packages: str) -> tuple[FrameType, int]:
+    """Return the innermost frame outside gridmagic and these packages, and how far down it is."""
+    frame, depth, inner = sys._getframe(1), 1, ("gridmagic", *packages)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in inner:
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth

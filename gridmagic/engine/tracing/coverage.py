@@ -29,7 +29,8 @@ SEARCH_RUNS = 48
 def uncovered(run: Run, marks: Sequence[Marks], unfused: Callable[[], Job]) -> Iterator[Finding]:
     """Judge a finished run. ``unfused`` gives its job as it began, on its logical grid."""
     arrays = run.job.arguments.arrays
-    gaps = [each for each in range(len(arrays)) if 0 < _written(marks[each]) < marks[each].size]
+    given = (position for position, array in enumerate(arrays) if not array.indirect)
+    gaps = [each for each in given if 0 < _written(marks[each]) < marks[each].size]
     if not gaps or run.job.program.facts.cooperative:
         return
     job = unfused()

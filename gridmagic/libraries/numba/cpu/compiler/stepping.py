@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from numba.core import targetconfig
 from numba.core.compiler_lock import global_compiler_lock
 
+from gridmagic.engine import interrupts
+
 
 class Variant(NamedTuple):
     """The parts of a compile result that a caller or the scheduler needs."""
@@ -36,7 +38,8 @@ class Relowering:
     @cached_property
     def in_step(self) -> Variant:
         fndesc, context, metadata = self._fndesc, self._context, {"in_step": True}
-        with global_compiler_lock, targetconfig.ConfigStack().enter(self._flags):
+        flags = targetconfig.ConfigStack().enter(self._flags)
+        with interrupts.between_passes(), global_compiler_lock, flags:
             library = self._library_class(context.codegen(), fndesc.qualname)
             with context.push_code_library(library):
                 self._emitter_class(context, library, fndesc, self._func_ir, metadata).lower()
