@@ -33,8 +33,8 @@ def printed(outputs):
 
 refused, offer, widget = run(JOB, "%gridfix", "import gridmagic; gridmagic.explore(4, 32)")
 assert refused[0].ename == "LaunchError", refused
-assert "<svg" in refused[1].data["text/html"], refused
-assert [output.output_type for output in widget] == ["display_data"], widget
+assert "image/png" in refused[2].data, refused
+assert [output.output_type for output in widget] == ["display_data"] * 2, widget
 edited, plain = re.split(r"(?m)^# ---- .* ----\n", printed(offer))[1:]
 (fused,) = run(edited)
 assert "gridmagic" not in plain, plain

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gridmagic.core.checker import Checker
 from gridmagic.core.interception import in_charge
 from gridmagic.core.report import Report
+from gridmagic.engine import history as engine_history
 from gridmagic.fixes.offers import Offers
 from gridmagic.model.launch import Launch
 from gridmagic.notebook.display import Display
@@ -99,7 +100,7 @@ class Session:
     def _show(self, report: Report) -> Callable[[], None]:
         """Show a report, and return the function that draws it anew."""
         try:
-            return self._display.show(report) or (lambda: None)
+            return self._display.show(report)
         except Exception as fault:  # What was skipped or refused must still be said.
             print(f"{report}\ngridmagic failed to draw this report ({fault!r}).")
             return lambda: None
@@ -108,6 +109,7 @@ class Session:
         self._running.append(info.raw_cell)
         if len(self._running) == 1:
             self.history.add(info)
+            engine_history.new_cell()
             self._kept.cell_runs(self.history.history()[-1])
             if self.standing:
                 self.start(self.standing, asked=False)

@@ -246,7 +246,7 @@ def test_without_a_gpu_loading_says_so_and_unchanged_code_runs():
     with Kernel() as fresh:
         fresh.ok("import numpy as np\nfrom numba import cuda")
         (line,) = fresh.ok("%load_ext gridmagic").stdout.splitlines()
-        assert re.fullmatch(r"gridmagic: Numba kernels will run on the CPU, because .+", line)
+        assert re.fullmatch(r"gridmagic: CUDA kernels will run on the CPU, because .+", line)
         fresh.ok(DEFINITION.replace("@cuda.jit", "@cuda.jit('void(float64[:])')"))
         fresh.ok("stream = cuda.stream()\nbump[2, 4, stream](a)\ncuda.synchronize()")
         assert fresh.value("a.copy_to_host().tolist()") == [1] * 8

@@ -1,5 +1,6 @@
 """What notebooks have stored still opens."""
 
+import re
 from html import escape
 
 import numpy as np
@@ -19,7 +20,9 @@ def test_the_text_and_static_views_show_every_finding(report):
     messages = [found["message"] for launch in report["launches"] for found in launch["findings"]]
     assert messages
     assert [message for message in messages if message not in text.render(report)] == []
-    assert [message for message in messages if escape(message) not in static.render(report)] == []
+    words = re.sub("</?code>", "`", static.render(report))
+    assert [message for message in messages if escape(message) not in words] == []
+    assert static.picture(report)
 
 
 def test_a_new_report_has_every_field_of_the_saved_one():
