@@ -118,6 +118,19 @@ def test_a_global_device_array_is_traced_and_trial_runs_leave_it_alone():
     assert counts.copy_to_host().tolist() == [1] * 4 + [0] * 4
 
 
+def test_a_race_on_a_global_device_array_is_run_in_step():
+    total = cuda.to_device(np.zeros(1))
+
+    @cuda.jit(device=True)
+    def count():
+        total[0] += 1
+
+    with gridmagic.check() as report:
+        cuda.jit(lambda: count())[1, 32]()
+    assert [finding.code for finding in report.launches[0].findings] == ["race"]
+    assert total[0] == 1
+
+
 @cuda.jit
 def add_one(a):
     a[cuda.grid(1)] += 1

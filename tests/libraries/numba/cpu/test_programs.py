@@ -42,6 +42,17 @@ def test_a_kernel_too_long_for_every_pass_computes_the_same(optimised_blocks, mo
         assert_same(*CASES[name](lambda kernel, config, *args: kernel[config](*args)))
 
 
+def test_the_first_arithmetic_in_double_precision_is_noted():
+    @cuda.jit
+    def kernel(a):
+        a[0] = a[1] * np.float32(1 / 3) + math.sqrt(a[1])
+        a[1] = a[0] * 0.5
+
+    kernel[1, 1](np.ones(2, np.float32))
+    [program] = programs.compiled(kernel).values()
+    assert program.facts.float64.source == "a[1] = a[0] * 0.5"
+
+
 def test_a_kernel_can_be_asked_whether_it_compiles():
     @cuda.jit
     def kernel(a):

@@ -11,13 +11,13 @@ from typing import Any
 
 from llvmlite import ir as llvm
 from numba import types
-from numba.core import cgutils, errors, ir, lowering
+from numba.core import cgutils, errors, ir, ir_utils, lowering
 
 from gridmagic.engine import machine
 from gridmagic.engine.limits import MAX_DEPTH
 from gridmagic.engine.program import Declaration, Facts, Site
 from gridmagic.engine.scheduler import WORK_PER_HEARTBEAT
-from gridmagic.libraries.numba.cpu.compiler import captured
+from gridmagic.libraries.numba.cpu.compiler import captured, overloads
 from gridmagic.libraries.numba.cpu.compiler.context import STAY_HALF
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, Half
 from gridmagic.libraries.numba.cpu.compiler.primitives import LOWERED_APART, PrimitiveType
@@ -139,6 +139,8 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
         if isinstance(resty, PrimitiveType) and resty.bound and expr.op == "getattr":
             return self._cast_var(expr.value, *resty.bound)
         signature = self.fndesc.calltypes.get(expr)
+        if signature and signature.return_type == types.float64 and self._is_arithmetic(expr):
+            self.facts.float64 = self.facts.float64 or Site.at(self.loc)
         if signature and signature.return_type == HALF and self._function_of(expr) in STAY_HALF:
             self.fndesc.calltypes.pop(expr)
             self.fndesc.calltypes[expr] = signature.replace(return_type=types.float32)
@@ -146,6 +148,18 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
             rounded = self.context.cast(self.builder, result, types.float32, HALF)
             return self.context.cast(self.builder, rounded, HALF, resty)
         return super().lower_expr(resty, expr)
+
+    def _is_arithmetic(self, expr: Any) -> bool:
+        """Whether the user's code computes at run time, with an operator or with ``math``."""
+        if expr.op == "call":
+            callee = self.typeof(expr.func.name)
+            module = getattr(self._function_of(expr), "__module__", None)
+            operands = expr.args if module == "math" or callee.name.startswith("math.") else []
+        else:
+            operands = [expr.lhs, expr.rhs] if expr.op in ("binop", "inplace_binop") else []
+        found = (ir_utils.guard(ir_utils.get_definition, self.func_ir, each) for each in operands)
+        varies = not all(isinstance(each, ir.Const | ir.Global | ir.FreeVar) for each in found)
+        return varies and overloads.is_users(self.func_ir.func_id.func)
 
     def _function_of(self, expr: Any) -> object:
         if expr.op == "call":

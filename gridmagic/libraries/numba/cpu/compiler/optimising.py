@@ -15,6 +15,8 @@ FULLY_OPTIMISED_BLOCKS = 600
 """Up to this many, all passes run. A line with three subscripts makes about 30."""
 OPTIMISED_BLOCKS = 12_000
 """Up to this many, variables are moved into registers, which is most of the gain."""
+BLOCKS_PER_PAUSE = 50
+"""What a place where a thread resumes counts as, since every live variable merges there."""
 
 
 class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -29,7 +31,7 @@ class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         module = self._final_module
-        lengths = {function: len(list(function.blocks)) for function in module.functions}
+        lengths = {function: sum(map(_weight, function.blocks)) for function in module.functions}
         if max(lengths.values()) <= FULLY_OPTIMISED_BLOCKS:
             super()._optimize_final_module()
         elif max(lengths.values()) <= OPTIMISED_BLOCKS:
@@ -50,3 +52,7 @@ class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
         passes.add_sroa_pass()
         simplify()
         passes.run(module, *builder)
+
+
+def _weight(block: Any) -> int:
+    return BLOCKS_PER_PAUSE if block.name.startswith("restore") else 1
