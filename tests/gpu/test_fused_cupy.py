@@ -93,7 +93,7 @@ def test_every_way_of_writing_a_kernel_matches_numpy(case, cupy):
 def test_both_entries_give_the_originals_bytes_on_a_legal_grid(case, cupy):
     original, grid = build(cupy, case), (5, 7, 3)
     fused = gridmagic.fuse(original)
-    rewritten = build(cupy, case, fused.fused.code)
+    rewritten = build(cupy, case, fused.program.code)
     results = {recorded(cupy, each, grid).tobytes() for each in (original, fused, rewritten)}
     assert len(results) == 1
 

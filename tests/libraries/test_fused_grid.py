@@ -7,19 +7,11 @@ import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from gridmagic.libraries.fused.grid import fused_launches
+from gridmagic.libraries.fused.grid import block_index, fused_launches
 
 MAX = 2**31 - 1
 NEAR_POWERS = [2**power + step for power in range(1, 31) for step in (-1, 0, 1)]
 SIZES = st.sampled_from([*NEAR_POWERS, MAX - 1, MAX]) | st.integers(1, 100) | st.integers(1, MAX)
-
-
-def recovered(number, fused):
-    """What a kernel computes: its block's index, and the grid."""
-    nz, z0, y0, minus_ny, minus_nx, sp, mp, sx, mx = map(int, fused)
-    rows, planes = number * (mx % 2**32) >> sx, number * (mp % 2**32) >> sp
-    index = number + rows * minus_nx, y0 + rows + planes * minus_ny, z0 + planes
-    return index, (-minus_nx, -minus_ny, nz)
 
 
 @settings(max_examples=400)
@@ -38,7 +30,7 @@ def test_launches_number_every_block_once_in_order(grid, fraction):
         edges = {inner - inner % size + step for size in (nx, nx * ny) for step in (-1, 0)}
         for number in {0, inner, blocks - 1} | edges - {-1}:
             rows, x = divmod(done + number, nx)
-            assert recovered(number, fused) == ((x, rows % ny, rows // ny), grid)
+            assert block_index(number, fused) == (x, rows % ny, rows // ny)
         done += blocks
     assert done == math.prod(grid)
 

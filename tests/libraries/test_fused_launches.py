@@ -49,7 +49,7 @@ def test_a_configuration_saved_before_the_check(launcher, out):
 def test_forall_is_recorded_at_the_callers_line(launcher):
     with gridmagic.check() as report:
         launcher.forall(1, tpb=1)(cuda.device_array(1))
-    assert [(one.outcome, one.site.file) for one in report.launches] == [("fused", __file__)]
+    assert [(one.outcome, one.site.file) for one in report.launches] == [("ran", __file__)]
 
 
 def test_an_empty_launch_is_recorded(launcher):

@@ -36,7 +36,8 @@ def test_a_block_that_fits_is_fused(cupy):
 def test_a_launcher_is_judged_by_its_fused_entry(cupy, monkeypatch):
     # No kernel is just over the edge when fused, and not before, under every compiler.
     monkeypatch.setattr(
-        "gridmagic.libraries.cupy.fusion.launcher.registers", lambda launcher, device: 72
+        "gridmagic.libraries.cupy.fusion.launcher.FusedRawKernel.registers",
+        lambda launcher, device: 72,
     )
     light = cupy.RawKernel(HUNGRY.replace("100", "2"), "hungry")
     findings = dry_run(gridmagic.fuse(light), 1024).findings

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from gridmagic.libraries.fused.grid import fused_launches
 from gridmagic.model.call import Call
 from gridmagic.model.errors import DeclinedError
 from gridmagic.model.kernel import Fused
@@ -15,10 +16,8 @@ ALWAYS_FITS = 256
 
 def check_fits(call: Call, fused: Fused) -> None:
     """Decline if a fused kernel cannot run with a call's grid and block."""
-    from gridmagic.libraries.fused.grid import fused_launches
-
     try:
-        fused_launches(call.grid)  # type: ignore[no-untyped-call]
+        fused_launches(call.grid)
     except ValueError as excess:
         raise DeclinedError(f"even fused, a {excess}. Use a grid-stride loop.") from None
     if (threads := math.prod(call.block)) <= ALWAYS_FITS:

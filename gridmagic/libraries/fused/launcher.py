@@ -10,16 +10,28 @@ from gridmagic.model.library import Entrance
 
 
 class FusedLauncher:
-    """Has its kernel's call syntax. While a check is in progress, that leads to ``entrance``."""
+    """Stands in for a kernel. While a check is in progress, its launches go to ``entrance``."""
 
     entrance: Entrance | None = None
     """Takes the configuration ``(launcher, grid, block, shared_mem, stream)`` as its request."""
 
+    original: Any
+    """The kernel that it stands in for."""
+
     def launch_fused(
         self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
     ) -> None:
-        """Launch a grid along x, unchecked."""
+        """Launch a grid along x, past every hook."""
         raise NotImplementedError
+
+    def as_launched(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
+    ) -> tuple[Any, tuple[int], tuple[Any, ...]] | None:
+        """Return the ordinary kernel, grid and arguments of that launch, if it takes just one.
+
+        Counting x fastest, a block has the same number there as in the grid as written.
+        """
+        return None
 
     def as_kernel(self) -> Kernel:
         """Describe it for the checks."""

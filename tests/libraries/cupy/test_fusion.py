@@ -8,9 +8,9 @@ import pytest
 
 import gridmagic
 from gridmagic.fusion import DeclinedError
-from gridmagic.languages.cuda import fusing as cupy_source
+from gridmagic.languages.cuda import fusing
 from gridmagic.libraries.fused.grid import fused_launches
-from tests.cuda_kernels import BODY, FUSIBLE, Case, K, template
+from tests.cuda_kernels import FUSIBLE, Case, K, template
 
 T4 = (7, 5)
 each_fusible = pytest.mark.parametrize("case", FUSIBLE.values(), ids=FUSIBLE)
@@ -34,30 +34,10 @@ def verify(program):
     return run
 
 
-def test_text_is_the_users_own_with_two_entries_added():
-    code = """
-// Halve each row.
-extern "C" __global__ void halve(float* a, int n) {
-    a[blockIdx.y * n + threadIdx.x] /= 2;  // In place.
-}
-"""
-    assert cupy_source.rewrite(code, "halve").code.endswith("""};
-
-// Halve each row.
-__device__ __forceinline__ void halve_body(
-        const uint3 blockIdx, const dim3 gridDim,
-        float* a, int n) {
-    a[blockIdx.y * n + threadIdx.x] /= 2;  // In place.
-}
-
-extern "C" __global__ void halve(float* a, int n) {
-    halve_body(blockIdx, gridDim, a, n);
-}
-
-extern "C" __global__ void halve_fused(const FusedGrid grid, float* a, int n) {
-    halve_body(grid.block(), grid.size(), a, n);
-}
-""")
+@each_fusible
+def test_the_users_lines_keep_their_numbers(case, program):
+    code = f'{case.code}\nstatic_assert(__LINE__ == {case.code.count(chr(10)) + 2}, "moved");'
+    assert program(fusing.rewrite(code, case.name).code(), case.options).ptx(T4).text
 
 
 @each_fusible
@@ -67,19 +47,6 @@ def test_source_compiles_with_both_entries(case, verify, program):
     compiled = program(found.program.code, case.options, names).ptx(T4)
     for name in (case.name, found.name):
         assert f".entry {compiled.symbol(name)}(" in compiled.text
-
-
-@each_fusible
-def test_rewriting_twice_changes_nothing(case):
-    once = cupy_source.rewrite(case.code, case.name).code
-    assert cupy_source.rewrite(once, case.name).code == once
-
-
-@pytest.mark.parametrize("order", ["jk", "kj"])
-def test_two_kernels_share_one_struct(order, verify):
-    text = K.replace(" k(", " j(") + BODY + "\n" + K + BODY
-    first = cupy_source.rewrite(text, order[0]).code
-    assert verify(Case(first, order[1])).program.code.count("struct ") == 1
 
 
 def test_struct_recovers_each_index_from_the_launchers_bytes(program):
@@ -100,16 +67,16 @@ def test_struct_recovers_each_index_from_the_launchers_bytes(program):
                 tests.append(f"check<{block}>({{{fields}}}, {x}, {y}, {z}, {{{nx}, {ny}, {nz}}});")
             done += blocks
         assert done == nx * ny * nz
-    struct = cupy_source.rewrite(K + "{}", "k").code.partition("\n};")[0]
+    struct = fusing.rewrite(K + "{}", "k").code("N").partition("\n};")[0]
     struct = struct.replace("struct ", "template <unsigned N> struct ")
-    code = f"""{struct.replace("blockIdx.x", "N")}}};
+    code = f"""{struct}}};
     template <unsigned N> __forceinline__
     void check(const unsigned (&bytes)[9], unsigned x, unsigned y, unsigned z, dim3 size) {{
         FusedGrid<N> grid;
         memcpy(&grid, bytes, sizeof bytes);
-        uint3 at = grid.block();
+        uint3 at = grid.blockIdx_();
         if (at.x != x || at.y != y || at.z != z || sizeof grid != sizeof bytes) asm("trap;");
-        dim3 of = grid.size();
+        dim3 of = grid.gridDim_();
         if (of.x != size.x || of.y != size.y || of.z != size.z) asm("trap;");
     }}
     __global__ void all() {{ {"".join(tests)} }}"""

@@ -122,7 +122,7 @@ def offset(base, step=(2)):
 @case
 @cuda.jit
 def defaults_and_keywords(out):
-    note(out, offset(1) + offset(1, 3) * offset(step=5, base=2))
+    note(out, offset(1) + offset(1, 3) * offset(step=5, base=2) + offset(*(4,)))
 
 
 @case

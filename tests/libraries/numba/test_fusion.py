@@ -1,22 +1,18 @@
 """``gridmagic.fuse`` and ``fuse=True`` on Numba kernels."""
 
-import ast
 import gc
-import inspect
 import math
-import pickle
 import re
-import textwrap
 import weakref
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from numba import cuda, float32, typeof
+from numba import cuda, float32
 
 import gridmagic
-from gridmagic.libraries.numba.fusion.launcher import SAMPLE_ARGUMENT
+from gridmagic.libraries.numba.fusion.unfuse import NUMBERS
 from tests.libraries.numba.kernels import KERNELS, TALL, make_rows, record, result
 
 
@@ -82,11 +78,6 @@ def test_stream_and_dynamic_shared_memory():
     assert (out.copy_to_host() == 5).all()
 
 
-def test_a_launcher_survives_pickling():
-    launcher = pickle.loads(pickle.dumps(gridmagic.fuse(make_rows())))
-    assert (result(launcher) == result(make_rows())).all()
-
-
 def test_an_offer_leaves_a_called_kernel_launchable():
     @cuda.jit
     def mark(out):
@@ -121,8 +112,6 @@ def test_a_debug_kernel_with_a_long_docstring():
         out[cuda.blockIdx.y] = 1
 
     fused = gridmagic.fuse(kernel)
-    assert ast.parse(textwrap.dedent(inspect.getsource(fused.py_func))).body[0].name == "kernel"
-    assert fused.py_func.__doc__ == kernel.py_func.__doc__
     assert result(fused).sum() == 5
 
 
@@ -147,4 +136,4 @@ def test_a_fused_kernel_has_no_code_to_wrap_negative_indices(kernel):
         return re.findall(r"selp\.b64|shr\.s64.*63", code)
 
     assert wraps(copy)
-    assert not wraps(gridmagic.fuse(kernel), typeof(SAMPLE_ARGUMENT))
+    assert not wraps(gridmagic.fuse(kernel).copy_for([np.zeros((1, 1), np.float32)] * 2), NUMBERS)

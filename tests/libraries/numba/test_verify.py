@@ -33,11 +33,6 @@ def by_default(function=innermost):
     return function()
 
 
-@cuda.jit(device=True)
-def scaled(factor, spare=0):
-    return factor * cuda.blockIdx.y
-
-
 def alias_of_nothing(out):
     alias = later  # noqa: F821
     alias()
@@ -59,12 +54,8 @@ def plain_function():
         (lambda out: BY_NAME["row"](), "reaches innermost"),
         (lambda out: by_default(), "reaches innermost"),
         (lambda function: function(), "calls its argument function"),
-        (alias_of_nothing, "uses later, which is not defined"),
-        (lambda out: math.later(), r"uses math\.later, which is not defined"),
         (lambda out: plain_function(), "reaches plain_function"),
         (lambda out: cuda.grid(out.ndim), "where 1, 2 or 3 is needed"),
-        (lambda out: later(), "uses later, which is not defined"),  # noqa: F821
-        (lambda out: scaled(*(1,)), r"calls scaled, which has defaults, with a \*"),
         (lambda *out: cuda.grid(2), r"has a \* in its parameters"),
     ],
 )
@@ -150,7 +141,7 @@ def test_an_overload_is_verified_for_each_signature(reads_the_grid_for_2d):
     assert "compiled code reads blockIdx" in dry_run(reads_the_grid_for_2d, (70_000, 1)).remarks[0]
 
 
-@pytest.mark.gpu
+@pytest.mark.usefixtures("nvvm")
 def test_a_launcher_verifies_each_signature_by_itself(reads_the_grid_for_2d):
     launcher = gridmagic.fuse(reads_the_grid_for_2d)
     launcher[TALL, 1](np.zeros(70_000))
@@ -165,6 +156,11 @@ def test_numbas_own_float16_functions_are_no_obstacle():
         out[cuda.blockIdx.y] = cuda.fp16.hsin(np.float16(1))
 
     assert not dry_run(kernel).errors
+
+
+@pytest.mark.parametrize("body", [alias_of_nothing, lambda out: math.later()])
+def test_an_undefined_name_is_declined_at_the_launch(body):
+    assert "later, which is not defined" in dry_run(cuda.jit(body)).remarks[0]
 
 
 def test_a_grid_too_tall_for_an_int32_is_declined():

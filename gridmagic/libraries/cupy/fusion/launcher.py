@@ -1,4 +1,4 @@
-"""Fuse a CuPy raw kernel: a launcher for its fused entry."""
+"""What stands in for a CuPy raw kernel. Its fused entry is in a module of its own."""
 
 from __future__ import annotations
 
@@ -7,52 +7,54 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-import cupy
 import numpy as np
-from cupy.cuda import runtime
 
 from gridmagic.languages.cuda import cubin
 from gridmagic.languages.ptx.variables import Variable
-from gridmagic.libraries.cupy import nvrtc
-from gridmagic.libraries.cupy.fusion.verify import Verified, variables_to_copy, verified
-from gridmagic.libraries.cupy.nvrtc import CudaProgram
+from gridmagic.libraries.cupy import cpu
+from gridmagic.libraries.cupy.fusion.verify import variables_to_copy, verified
+from gridmagic.libraries.cupy.nvrtc import CudaProgram, name_of, on_gpu
 from gridmagic.libraries.fused.grid import fused_launches
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.model.devices import Device
+from gridmagic.model.dimensions import as_dim3
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.kernel import Kernel
 from gridmagic.system import driver
 
-_ATTRIBUTES = ("max_dynamic_shared_size_bytes", "preferred_shared_memory_carveout")
-"""What can be set on a ``RawKernel``."""
+_SETTABLE = ("max_dynamic_shared_size_bytes", "preferred_shared_memory_carveout")
+"""The attributes that can be set on a ``RawKernel``."""
 
 
-def fuse(kernel: Any) -> FusedLauncher:
-    """Return a launcher for a ``RawKernel``. Its fused entry is in a module of its own."""
-    job = _job(kernel)
-    return _Launcher(kernel, verified(*job), variables_to_copy(*job))
+def fuse(kernel: Any) -> FusedRawKernel:
+    """Return a kernel's stand-in. Raises ``DeclinedError`` if its rewrite cannot be verified."""
+    return FusedRawKernel(kernel)
 
 
-def registers(launcher: Any, device: Device) -> int:
-    """Return how many registers a thread of a launcher's fused entry uses on a device."""
-    if not driver.why_no_gpu() and driver.has_architecture(device):
-        return int(launcher.fused.num_regs)
-    found = verified(*_job(launcher.original))
-    compiled = found.program.cubin(device.compute_capability)
-    return cubin.usage(compiled.data, compiled.symbol(found.name)).registers
+class FusedRawKernel(FusedLauncher):
+    """A ``RawKernel`` that takes any grid."""
 
+    program: CudaProgram
+    """What the fused entry is compiled from."""
+    entry_name: str
+    """What it is fetched by."""
+    variables: list[Variable]
+    """What it needs from the original's module before each launch."""
 
-class _Launcher(FusedLauncher):
-    """Stands for a ``RawKernel``, and keeps its fused entry in another module up to date."""
-
-    def __init__(self, original: Any, found: Verified, variables: list[Variable]) -> None:
-        state: Any = vars(self)  # Setting an attribute would set it on the kernels.
-        state.update(original=original, _found=found, _variables=variables)
+    def __init__(self, original: Any) -> None:
+        job = _program_of(original), name_of(original), driver.default_device().compute_capability
+        found = verified(*job)
+        vars(self).update(  # Setting an attribute would set it on the original.
+            original=original,
+            program=found.program,
+            entry_name=found.name,
+            variables=variables_to_copy(*job),
+        )
 
     @cached_property
-    def fused(self) -> Any:
-        """The fused entry. It is loaded when it is first needed, which takes a GPU."""
-        return self._with_attributes(self._found.program.kernel(self._found.name))
+    def entry(self) -> Any:
+        """The fused entry's own ``RawKernel``. It is loaded when it is first needed."""
+        return self._with_attributes(self.program.kernel(self.entry_name))
 
     def __call__(
         self, grid: Any, block: Any, args: Any, *, shared_mem: int = 0, stream: Any = None
@@ -65,67 +67,94 @@ class _Launcher(FusedLauncher):
     def launch_fused(
         self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
     ) -> None:
-        if shared_mem:
-            self._with_attributes(self.fused)
-        if self._variables:
-            self._copy_variables(args, stream or cupy.cuda.get_current_stream())
-        for line_of_blocks, argument in _structs(grid):
-            self.fused.kernel(line_of_blocks, block, (argument, *args), shared_mem, stream)
+        if cpu.is_on():
+            from gridmagic.libraries.cupy.cpu import launcher
+
+            if _launches(grid):  # The engine has no limit on y and z, so the original runs.
+                launcher.run(self.original, as_dim3(grid), block, args, shared_mem, stream)
+            return
+        if shared_mem or self.variables:
+            self._catch_up(args, shared_mem, stream)
+        for along_x, struct in _launches(grid):
+            self.entry.kernel(along_x, block, (struct, *args), shared_mem, stream)
+
+    def as_launched(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
+    ) -> tuple[Any, tuple[int], tuple[Any, ...]] | None:
+        match _launches(grid):
+            case [(along_x, struct)]:
+                self._catch_up(args, shared_mem, stream)
+                return self.entry, along_x, (struct, *args)
+        return None
 
     def as_kernel(self) -> Kernel:
         from gridmagic.libraries.cupy.fusion.kernel import FusedCupyKernel
 
         return FusedCupyKernel(self)
 
+    def registers(self, device: Device) -> int:
+        """Return how many registers a thread of the fused entry uses on a device."""
+        if on_gpu() and driver.has_architecture(device):
+            return int(self.entry.num_regs)
+        compiled = self.program.cubin(device.compute_capability)
+        return cubin.usage(compiled.data, compiled.symbol(self.entry_name)).registers
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self.original, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self.original, name, value)
-        if "fused" in vars(self):
-            setattr(self.fused, name, value)
+        if "entry" in vars(self):
+            setattr(self.entry, name, value)
 
-    def _with_attributes(self, fused: Any) -> Any:
-        for name in _ATTRIBUTES:
-            if (value := getattr(self.original, name)) != getattr(fused, name):
-                setattr(fused, name, value)
-        return fused
-
-    def _copy_variables(self, args: Sequence[Any], stream: Any) -> None:
-        modules = self.original.kernel.module, self.fused.kernel.module  # The current device's.
-        for variable in self._variables:
-            source, target = (module.get_global_var(variable.symbol) for module in modules)
-            _reject_alias(variable, source, args)
-            runtime.memcpyAsync(target, source, variable.size, runtime.memcpyDefault, stream.ptr)
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *dir(self.original)})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return fuse, (self.original,)
 
+    def _catch_up(self, args: Sequence[Any], shared_mem: int, stream: Any) -> None:
+        """Give the fused entry the attributes and the variables that the original has now."""
+        import cupy
+
+        if shared_mem:
+            self._with_attributes(self.entry)
+        runtime, stream = cupy.cuda.runtime, stream or cupy.cuda.get_current_stream()
+        for variable in self.variables:
+            modules = self.original.kernel.module, self.entry.kernel.module  # This device's.
+            source, target = (module.get_global_var(variable.symbol) for module in modules)
+            _reject_alias(variable, source, args)
+            runtime.memcpyAsync(target, source, variable.size, runtime.memcpyDefault, stream.ptr)
+
+    def _with_attributes(self, entry: Any) -> Any:
+        for name in _SETTABLE:
+            if (value := getattr(self.original, name)) != getattr(entry, name):
+                setattr(entry, name, value)
+        return entry
+
 
 @lru_cache
-def _structs(grid: Any) -> list[tuple[tuple[int], np.void]]:
-    """Return each launch along x, with its argument packed as the 36 bytes of a FusedGrid."""
-    launches = fused_launches(grid)  # type: ignore[no-untyped-call]
-    return [((blocks,), np.void(b"".join(argument))) for blocks, argument in launches]
+def _launches(grid: Any) -> list[tuple[tuple[int], np.void]]:
+    """Return the grid of each launch along x, and its added argument as the bytes of a struct."""
+    return [
+        ((one.blocks,), np.void(np.array(one.numbers).tobytes())) for one in fused_launches(grid)
+    ]
 
 
-def _job(kernel: Any) -> tuple[CudaProgram, str, tuple[int, int]]:
-    """Return what verifying a kernel takes: its program, its name and the GPU to compile for."""
+def _program_of(kernel: Any) -> CudaProgram:
     if kernel.enable_cooperative_groups:
         raise DeclinedError(
             "it is launched cooperatively (enable_cooperative_groups), so all its blocks must fit "
             f"on the GPU at once. {WAY_OUT}"
         )
-    program = CudaProgram.of(kernel)
-    if program is None:
+    if (program := CudaProgram.of(kernel)) is None:
         raise DeclinedError(f"it was loaded from a cubin or PTX file, not from source. {WAY_OUT}")
-    device = driver.default_device()
-    return program, nvrtc.name_of(kernel), device.compute_capability
+    return program
 
 
 def _reject_alias(variable: Variable, address: int, args: Sequence[Any]) -> None:
     for arg in args:
-        pointer = getattr(arg.data if isinstance(arg, cupy.ndarray) else arg, "ptr", 0)
+        pointer = getattr(getattr(arg, "data", None), "ptr", None) or getattr(arg, "ptr", 0)
         if not variable.constant and address <= pointer < address + variable.size:
             raise DeclinedError(
                 f"an argument points into the module's variable {variable.name}, of which the "

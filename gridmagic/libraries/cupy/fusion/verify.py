@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from gridmagic.languages.cuda import fusing as cupy_source
-from gridmagic.languages.cuda import helpers as cupy_helpers
+from gridmagic.languages.cuda import fusing, helpers
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.fusing import Rewritten
-from gridmagic.languages.cuda.source import CudaSource, text, tokens
+from gridmagic.languages.cuda.source import CudaSource
 from gridmagic.languages.ptx import grid as ptx
-from gridmagic.languages.ptx import variables as cupy_variables
+from gridmagic.languages.ptx import variables
 from gridmagic.languages.ptx.variables import Variable
 from gridmagic.libraries.cupy.nvrtc import CompileError, CudaProgram
 from gridmagic.model.errors import WAY_OUT, DeclinedError
@@ -27,7 +26,6 @@ _MARK = 'asm volatile("{ .reg .b32 gridmagic_%s; }");'
 class Verified:
     """A rewrite that has passed."""
 
-    rewritten: Rewritten
     program: CudaProgram
     """What to compile the fused entry from."""
     name: str
@@ -47,7 +45,7 @@ def verified(program: CudaProgram, name: str, compute_capability: tuple[int, int
                 "it is a template that was fetched by its mangled name. List it in the module's "
                 "name_expressions, and fetch it by that."
             )
-    rewritten = cupy_source.rewrite(program.code, name)
+    rewritten = fusing.rewrite(program.code, name)
     by_expression = name in program.name_expressions
     fused = rewritten.fused_expression(name) if by_expression else rewritten.entry
     probe = replace(
@@ -62,8 +60,8 @@ def verified(program: CudaProgram, name: str, compute_capability: tuple[int, int
 
     symbol = compiled.symbol(fused)
     _check(compiled.text, compiled.symbol(name), symbol)
-    result = replace(program, code=rewritten.code, name_expressions=probe.name_expressions[1:])
-    return Verified(rewritten, result, fused, tuple(cupy_variables.used(compiled.text, symbol)))
+    result = replace(program, code=rewritten.code(), name_expressions=probe.name_expressions[1:])
+    return Verified(result, fused, tuple(variables.used(compiled.text, symbol)))
 
 
 def variables_to_copy(
@@ -73,7 +71,7 @@ def variables_to_copy(
     if not (used := verified(program, name, compute_capability).variables):
         return []
     original = program.without_debug().ptx(compute_capability)
-    return cupy_variables.to_copy(original.text, original.symbol(name), used)
+    return variables.to_copy(original.text, original.symbol(name), used)
 
 
 def _check(code: str, original: str, fused: str) -> None:
@@ -101,23 +99,16 @@ def _check(code: str, original: str, fused: str) -> None:
 
 def _probe(rewritten: Rewritten) -> str:
     """Return the variant of a rewritten source in which a mistake shows."""
-    source = cuda_source.parse(rewritten.code)
-    splices = [*_opaque_index(source), *_marks(source, rewritten)]
+    source = cuda_source.parse(rewritten.text)
+    splices = list(_marks(source, rewritten))
     # A call of a library's function must not turn into one of a helper that shares its name.
     # So give the helpers other names, and claim theirs, which fails if the library has them too.
-    for shift, name, _ in cupy_helpers.mentions(source, set(rewritten.helpers)):
+    for shift, name, _ in helpers.mentions(source, set(rewritten.helpers)):
         splices.append(Splice(name.end_byte + shift, name.end_byte + shift, "_gridmagic"))
     free = {found.name for found in source.functions if not (found.is_member or found.scope)}
     claims = "".join(f"\nusing {name} = void;" for name in sorted(rewritten.helpers & free))
-    return cupy_source.apply(source, splices) + "\n" + claims
-
-
-def _opaque_index(source: CudaSource) -> Iterator[Splice]:
-    """Make the one rightful read of ``blockIdx`` read something that the compiler cannot know."""
-    struct = cupy_source.grid_struct(source)
-    for token in tokens(struct) if struct else ():
-        if text(token) == "blockIdx":
-            yield Splice(token.start_byte, token.end_byte, "dim3((unsigned)::clock64())")
+    marked = replace(rewritten, text=f"{fusing.apply(source, splices)}\n{claims}")
+    return marked.code(block="(unsigned)::clock64()")  # The compiler cannot know this number.
 
 
 def _marks(source: CudaSource, rewritten: Rewritten) -> Iterator[Splice]:

@@ -7,13 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from numba import cuda, types
+from numba import cuda
 from numba.cuda.cudadrv.driver import CudaAPIError
 
 from gridmagic.engine import launcher, limits
 from gridmagic.engine.program import Program
 from gridmagic.engine.run import Job
-from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import cpu
 from gridmagic.libraries.numba.cpu import arguments, programs
 from gridmagic.libraries.numba.cpu.compiler.captured import captured_by
@@ -82,9 +81,6 @@ def _launch(
     if written:
         unfused = partial(_unfused, written[0], argtypes[:-1], program)
         job = replace(job, logical_grid=written[1], unfused=unfused)
-    elif isinstance(kernel, FusedLauncher):
-        unfused = partial(_unfused, kernel, (*argtypes[:-1], types.Omitted(None)), program)
-        job = replace(job, unfused=unfused)
     launcher.launch(job)
 
 

@@ -1,136 +1,132 @@
-"""Build a fused copy of a Numba kernel from its rewritten text, and leave the original alone."""
+"""Build a fused copy of a Numba kernel, and leave the original alone.
+
+The kernel gains a last parameter, and the device functions that read the grid a first one. Each
+copy keeps its original's file and line numbers, so errors and traces point at the user's own text.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from numba import cuda
 
 from gridmagic.languages.python import source as python_source
-from gridmagic.languages.python import syntax as cell_syntax
-from gridmagic.languages.python.source import Source
-from gridmagic.languages.python.syntax import Syntax
-from gridmagic.libraries.numba import simulation
-from gridmagic.libraries.numba.fusion.graph import CallGraph, JitFunction
-from gridmagic.libraries.numba.fusion.splices import Splicer, unused_name
-from gridmagic.libraries.numba.fusion.template import fused_signature
-from gridmagic.model.splices import Splice, spliced
+from gridmagic.libraries.numba import internals
+from gridmagic.libraries.numba.fusion.graph import CallGraph, JitFunction, Read
+from gridmagic.libraries.numba.fusion.unfuse import NUMBERS
+from gridmagic.model.splices import fresh_name
 
 
-class Copy:
-    """A jitted copy of each function in a graph that takes the added parameter.
+def fused_copy(graph: CallGraph, unfuse: Any, **options: Any) -> Any:
+    """Return a ``@cuda.jit`` kernel that reads the grid through ``unfuse``.
 
-    The copies share their originals' globals and closures. They find each other and the helper
-    through closure variables of their own, so no name is added to the user's namespace.
+    The copies find each other and ``unfuse`` through closure variables, so no name is added to the
+    user's namespace. ``options`` override those of ``@cuda.jit``.
     """
+    cells = {function: CellType() for function in graph.rewritten}
+    for function, cell in cells.items():
+        rewritten = _Rewriter(function, graph.kernel, CellType(unfuse), cells).function()
+        cell.cell_contents = _jitted_like(function.target, rewritten, options)
+    for function, cell in cells.items():
+        if function is not graph.kernel:
+            _declare_like(cell.cell_contents, function.target)
+    return cells[graph.kernel].cell_contents
 
-    def __init__(self, graph: CallGraph, unfuse: Any, **options: Any) -> None:
-        self._graph = graph
-        self._unfuse = CellType(unfuse)
-        self._cells = {function: CellType() for function in graph.rewritten}
-        for function, cell in self._cells.items():
-            cell.cell_contents = _jitted_like(function.target, self._rewritten(function), options)
-        for function in graph.rewritten[:-1]:
-            self.fix_signatures(function)
-        self.kernel = self._cells[graph.kernel].cell_contents
 
-    def functions(self) -> Iterator[JitFunction]:
-        """Yield the copies. Each has its own variables, and its original's text."""
-        for function, cell in self._cells.items():
-            copy, source = cell.cell_contents, function.source
-            yield JitFunction(copy, Source(copy.py_func, source.tree, source.text))
+class _Rewriter(ast.NodeTransformer):
+    """Rewrites one function."""
 
-    def fix_signatures(self, function: JitFunction) -> None:
-        """Give a copy its original's explicit signatures, which decide how arguments are cast."""
-        signatures = declared_signatures(function.target)
-        if not signatures:
-            return
-        copy = self._cells[function].cell_contents
-        signatures = fused_signature(signatures)  # type: ignore[no-untyped-call]
-        for signature in signatures:
-            if function is self._graph.kernel:
-                copy.compile(signature.args)
-            else:
-                copy.compile_device(signature.args, signature.return_type)
-        copy._specialized = getattr(function.target, "_specialized", False)
-        copy.disable_compile()
+    def __init__(
+        self,
+        function: JitFunction,
+        kernel: JitFunction,
+        unfuse: CellType,
+        copies: dict[JitFunction, CellType],
+    ) -> None:
+        self._original = original = function.source.function
+        self._kernel, self._copies, self._is_kernel = kernel, copies, function is kernel
+        self._taken = function.names
+        self._closure = dict(
+            zip(original.__code__.co_freevars, original.__closure__ or (), strict=True)
+        )
+        self._numbers = self._new_name("fused")
+        self._unfuse = self._enclosed("unfuse", unfuse)
+        self._tree: ast.FunctionDef = python_source.copied(function.source.tree)
+        twins = dict(zip(ast.walk(function.source.tree), ast.walk(self._tree), strict=True))
+        self._reads = {twins[read.node]: read for read in function.reads}
+        self._calls = {twins[call]: callee for call, callee in function.calls if callee in copies}
 
-    def _rewritten(self, function: JitFunction) -> FunctionType:
-        source, original = function.source, function.source.function
-        syntax: Any = cell_syntax.read(source.text)
-        splicer = Splicer(function, syntax, source.tree)
-        cells = dict(zip(original.__code__.co_freevars, original.__closure__ or (), strict=True))
-
-        def name_for(name: str, cell: CellType) -> str:
-            name = unused_name(name, function)
-            while cells.setdefault(name, cell) is not cell:
-                name = unused_name(f"{name}_", function)
-            return name
-
-        splices = list(splicer.splices(name_for("unfuse", self._unfuse)))
-        for call, callee in function.calls:
-            if callee.needs_grid:
-                name = name_for(f"{callee.source.tree.name}_fused", self._cells[callee])
-                splices.append(splicer.replace(call.func, name))
-
-        code = _compiled_within(list(cells), syntax, source.tree, splices)
-        defaults = (*(original.__defaults__ or ()), None)
-        closure = tuple(cells[name] for name in code.co_freevars)
+    def function(self) -> FunctionType:
+        original, code = self._original, self._compiled()
+        closure = tuple(self._closure[name] for name in code.co_freevars)
+        defaults = None if self._is_kernel else original.__defaults__  # A launch uses none.
         copy = FunctionType(code, original.__globals__, original.__name__, defaults, closure)
         copy.__qualname__, copy.__doc__ = original.__qualname__, original.__doc__
+        copy.__kwdefaults__ = original.__kwdefaults__
         return copy
 
+    def visit(self, node: ast.AST) -> Any:
+        if read := self._reads.get(node):
+            return _parsed(f"{self._unfuse}({self._numbers}).{_member(read)}", node)
+        self.generic_visit(node)
+        if isinstance(node, ast.Call) and (callee := self._calls.get(node)):
+            node.func = _parsed(self._enclosed("callee", self._copies[callee]), node.func)
+            position = len(node.args) if callee is self._kernel else 0
+            node.args.insert(position, _parsed(self._numbers, node))
+        return node
 
-def declared_signatures(dispatcher: Any) -> list[Any]:
-    """Return the signatures that a function was given, if it takes no others."""
-    return [] if getattr(dispatcher, "_can_compile", True) else [*dispatcher.nopython_signatures]
+    def _compiled(self) -> CodeType:
+        """Compile the rewritten definition inside a function that holds its closure variables."""
+        tree, code = self.visit(self._tree), self._original.__code__
+        tree.lineno, tree.col_offset = python_source.first_line(tree), 0
+        tree.name, tree.decorator_list = self._new_name("copy"), []
+        added = ast.copy_location(ast.arg(self._numbers), tree)
+        if self._is_kernel:
+            tree.args.args.append(added)
+            tree.args.defaults = []
+        else:
+            (tree.args.posonlyargs or tree.args.args).insert(0, added)
+        ast.increment_lineno(tree, code.co_firstlineno - tree.lineno)  # The text may have moved.
+        module: Any = ast.parse(f"def enclosing({', '.join(self._closure)}): pass")
+        module.body[0].body = [tree]
+        compiled = compile(module, code.co_filename, "exec", dont_inherit=True)
+        copy = next(one for one in python_source.nested_code(compiled) if one.co_name == tree.name)
+        return copy.replace(co_name=code.co_name)
+
+    def _enclosed(self, name: str, cell: CellType) -> str:
+        """Add a closure variable, and return its name."""
+        self._closure[name := self._new_name(name)] = cell
+        return name
+
+    def _new_name(self, name: str) -> str:
+        self._taken.add(name := fresh_name(name, self._taken))
+        return name
 
 
-def is_device_function(dispatcher: Any) -> bool:
-    """Whether a function was declared with ``device=True``."""
-    simulated = simulation.made(dispatcher)
-    return bool(dispatcher._device if simulated else dispatcher.targetoptions.get("device"))
+def _member(read: Read) -> str:
+    """Return the part of a ``Place`` that a read gives."""
+    return read.name + {1: "[0]", 2: "[:2]"}.get(read.ndim, "")
 
 
-def _jitted_like(original: Any, function: Callable[..., Any], overrides: dict[str, Any]) -> Any:
-    if simulation.made(original):
-        copy = cuda.jit(function, device=original._device, debug=original._debug)
-        copy.extensions = original.extensions
-        return copy
+def _parsed(expression: str, at: ast.AST) -> ast.expr:
+    tree = ast.parse(expression, mode="eval").body
+    for node in ast.walk(tree):
+        ast.copy_location(node, at)
+    return tree
+
+
+def _jitted_like(original: Any, function: FunctionType, overrides: dict[str, Any]) -> Any:
     if not hasattr(original, "forall"):  # A kernel may call what numba.njit made.
         fastmath = bool(original.targetoptions.get("fastmath"))
         return cuda.jit(function, device=True, fastmath=fastmath)
     return cuda.jit(function, **original.targetoptions | overrides)
 
 
-def _compiled_within(
-    variables: list[str], syntax: Syntax, definition: ast.FunctionDef, splices: list[Splice]
-) -> CodeType:
-    """Compile a changed definition as a closure over some variables, at its own line numbers."""
-    start, end = syntax.span(definition)
-    # For debug information Numba dedents the text and parses it, so a docstring is indented too.
-    unused = {node.value for node in ast.walk(definition) if isinstance(node, ast.Expr)}
-    in_strings = {
-        line
-        for node in ast.walk(definition)
-        if isinstance(node, ast.Constant | ast.JoinedStr) and node not in unused
-        for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
-    }
-    indents = (
-        Splice(syntax.offset(line), syntax.offset(line), "\t")
-        for line in range(definition.lineno + 1, (definition.end_lineno or 0) + 1)
-        if line not in in_strings
-    )
-    kept = [one for one in indents if not any(s.start < one.start < s.end for s in splices)]
-    text = spliced(syntax.text[:end], [*kept, *splices])[start:]
-    if text.startswith("lambda"):
-        text = f"({text})"
-    margin = cell_syntax.indentation(syntax.lines[definition.lineno - 1])
-    header = "\n" * (definition.lineno - 2) + f"def enclosing({', '.join(variables)}):\n"
-    module = python_source.compiled(f"{header}\t{margin}{text}\n", f"fused {definition.name}")
-    enclosing = next(one for one in module.co_consts if isinstance(one, CodeType))
-    # Lambdas among the defaults, and annotations, are compiled before the function itself.
-    return [one for one in enclosing.co_consts if isinstance(one, CodeType)][-1]
+def _declare_like(copy: Any, original: Any) -> None:
+    """Give a device function its original's signatures, which decide how arguments are cast."""
+    if signatures := internals.declared_signatures(original):
+        for signature in signatures:
+            copy.compile_device((NUMBERS, *signature.args), signature.return_type)
+        internals.close_like(copy, original)

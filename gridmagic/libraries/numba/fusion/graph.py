@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 import dis
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
@@ -17,22 +16,18 @@ from typing import Any, NamedTuple
 
 from gridmagic.languages.python import source as python_source
 from gridmagic.languages.python.source import UNKNOWN, NoSourceError, Source
+from gridmagic.libraries.numba.stale import LIBRARY_MODULES, as_written
 from gridmagic.model.errors import WAY_OUT, DeclinedError
-
-PARAMETER = "fused"
-
-_LIBRARIES = re.compile(r"(numba|numpy|builtins|c?math|_?operator)(?!.*\.tests\b)(\.|$)")
-"""The modules whose functions Numba itself implements."""
 
 
 class Read(NamedTuple):
     """An expression that depends on the grid."""
 
     node: ast.expr
-    attribute: str
-    """What gives the same value, after ``unfuse(fused).``"""
-    literal: bool = True
-    """False if that rests on a variable's present value, as in ``cuda.grid(ndim)``."""
+    name: str
+    """``blockIdx``, ``gridDim``, ``grid`` or ``gridsize``."""
+    ndim: int = 3
+    """The argument of ``grid`` or ``gridsize``."""
 
 
 @dataclass(eq=False)
@@ -43,8 +38,6 @@ class JitFunction:
     source: Source
     reads: list[Read] = field(default_factory=list)
     calls: list[tuple[ast.Call, JitFunction]] = field(default_factory=list)
-    mentions: list[tuple[ast.expr, Any]] = field(default_factory=list)
-    """Each name of a function, called or not, and what it meant."""
     passed: list[JitFunction] = field(default_factory=list)
     """The functions that it uses as values."""
     needs_grid: bool = False
@@ -53,6 +46,13 @@ class JitFunction:
     @property
     def name(self) -> str:
         return self.source.function.__name__
+
+    @property
+    def names(self) -> set[str]:
+        """A new set of all the variables that its text has."""
+        nodes = ast.walk(self.source.tree)
+        found = (n.id if isinstance(n, ast.Name) else python_source.bound_name(n) for n in nodes)
+        return set(filter(None, found))
 
     def reachable(self, seen: set[JitFunction] | None = None) -> Iterator[JitFunction]:
         """Yield the functions that it reaches, each after its own callees, and then itself."""
@@ -70,6 +70,8 @@ class CallGraph:
     def __init__(self, kernel: Any) -> None:
         self.opaque: list[str] = []
         """The functions that are called, but whose source says nothing of what they compile to."""
+        self.undefined: list[str] = []
+        """A sentence on each name that has no value yet. With any, the graph is incomplete."""
         self._functions: dict[int, JitFunction] = {}
         try:
             self.kernel = self._function(kernel)
@@ -77,8 +79,8 @@ class CallGraph:
             raise DeclinedError(
                 f"{missing}. Define it in a cell or a file, or use a grid-stride loop."
             ) from None
-        _check_calls_no_argument(self.kernel)
-        functions = list(self.kernel.reachable())
+        _check_parameters(self.kernel)
+        self.functions = functions = list(self.kernel.reachable())
         for function in functions:
             function.needs_grid = any(one.reads for one in function.reachable())
         self.rewritten = [
@@ -86,17 +88,10 @@ class CallGraph:
         ]
         """Those that take the added parameter, callees first."""
         for function in functions:
-            _check_can_be_passed_on(function, function in self.rewritten)
-
-    def is_current(self) -> bool:
-        """Whether each function's name still means the same function."""
-        return all(
-            function.source.resolve(node) is meant
-            for function in self._functions.values()
-            for node, meant in function.mentions
-        )
+            _check_can_be_passed_on(function)
 
     def _function(self, target: Any) -> JitFunction:
+        target = as_written(target)
         if id(target) not in self._functions:
             source = python_source.read(target)
             function = self._functions[id(target)] = JitFunction(target, source)
@@ -133,7 +128,7 @@ class CallGraph:
             if source.unaliased(node) is node:
                 function.reads.append(Read(node, name))
         elif name in ("grid", "gridsize"):
-            function.reads.append(_grid_read(function, name, call))
+            self._grid_read(function, name, call)
         elif name and name.startswith(("blockIdx.", "gridDim.")):
             return False
         elif name and name.partition(".")[0] == "cg":
@@ -142,17 +137,34 @@ class CallGraph:
                 "once. Launch fewer blocks, with a grid-stride loop."
             )
         elif name == "" or isinstance(value, ModuleType):
-            if isinstance(parent, ast.Attribute):
-                raise _undefined(function, parent)
-            raise _declined(function, f"uses the module {ast.unparse(node)} as a value")
+            if not isinstance(parent, ast.Attribute):
+                raise _declined(function, f"uses the module {ast.unparse(node)} as a value")
+            self._note_undefined(function, parent)
         elif value is not UNKNOWN and (name is None or hasattr(value, "py_func")):
             self._value(function, node, value, call)
         elif name is None:
             variables = source.bindings.keys() - source.aliases
             if isinstance(node, ast.Name) and node.id not in variables:
-                raise _undefined(function, source.unaliased(node))
+                self._note_undefined(function, source.unaliased(node))
             return False
         return True
+
+    def _grid_read(self, function: JitFunction, name: str, call: ast.Call | None) -> None:
+        source = function.source
+        given = [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
+        if call is None or len(given) != 1:
+            raise _declined(function, f"uses cuda.{name} as a value")
+        assigned = source.bindings.get(getattr(given[0], "id", ""), [])
+        written = assigned[0] if len(assigned) == 1 and assigned[0] else given[0]
+        ndim = written.value if isinstance(written, ast.Constant) else source.resolve(written)
+        if isinstance(ndim, int) and ndim in (1, 2, 3):
+            function.reads.append(Read(call, name, ndim))
+        elif ndim is not UNKNOWN or getattr(written, "id", None) in (None, *source.bindings):
+            raise _declined(function, f"calls {ast.unparse(call)}, where 1, 2 or 3 is needed")
+        # Otherwise it is a global with no value yet, which the visit of the argument notes.
+
+    def _note_undefined(self, function: JitFunction, node: ast.AST) -> None:
+        self.undefined.append(f"{function.name} uses {ast.unparse(node)}, which is not defined.")
 
     def _value(
         self, function: JitFunction, node: ast.expr, value: Any, call: ast.Call | None
@@ -161,7 +173,6 @@ class CallGraph:
             for member in value.values() if isinstance(value, dict) else value:
                 self._passed(function, node, member)
         elif hasattr(value, "py_func") or not _is_plain(value):
-            function.mentions.append((node, function.source.resolve(node)))
             callee = self._callee(value)
             jitted = hasattr(value, "py_func")
             if callee is None or not jitted:
@@ -186,23 +197,6 @@ class CallGraph:
             return None
 
 
-def has_star(call: ast.Call) -> bool:
-    return any(isinstance(argument, ast.Starred) for argument in call.args)
-
-
-def _grid_read(function: JitFunction, name: str, call: ast.Call | None) -> Read:
-    given = [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
-    if call is None or len(given) != 1:
-        raise _declined(function, f"uses cuda.{name} as a value")
-    literal = isinstance(given[0], ast.Constant)
-    assigned = function.source.bindings.get(getattr(given[0], "id", ""), [])
-    written = assigned[0] if len(assigned) == 1 and assigned[0] else given[0]
-    ndim = written.value if isinstance(written, ast.Constant) else function.source.resolve(written)
-    if not isinstance(ndim, int) or ndim not in (1, 2, 3):
-        raise _declined(function, f"calls {ast.unparse(call)}, where 1, 2 or 3 is needed")
-    return Read(call, name + ("[0]", "[:2]", "")[ndim - 1], literal)
-
-
 def _only_names_aliases(source: Source, node: ast.Assign) -> bool:
     names = (name for target in node.targets for name in getattr(target, "elts", [target]))
     return all(isinstance(name, ast.Name) and name.id in source.aliases for name in names)
@@ -220,7 +214,7 @@ def _is_plain(value: Any) -> bool:
 
 def _from_library(value: Any) -> bool:
     module = getattr(value, "__module__", None) or type(value).__module__
-    return _LIBRARIES.match(module) is not None
+    return LIBRARY_MODULES.match(module) is not None
 
 
 def _check_scopes(function: JitFunction) -> None:
@@ -239,15 +233,18 @@ def _check_scopes(function: JitFunction) -> None:
         raise _declined(function, "has an import in its body")
 
 
-def _check_calls_no_argument(kernel: JitFunction) -> None:
-    """Decline what only a simulator runs: a launch that is given a function."""
-    parameters = {parameter.arg for parameter in kernel.source.tree.args.args}
+def _check_parameters(kernel: JitFunction) -> None:
+    """Decline a kernel that has no room for a last parameter, or is given a function to call."""
+    declared = kernel.source.tree.args
+    if declared.vararg or declared.kwonlyargs or declared.kwarg:
+        raise _declined(kernel, "has a * in its parameters, so that none can be added")
+    parameters = {parameter.arg for parameter in declared.args}
     for node in kernel.source.walk():
         if isinstance(node, ast.Call) and ast.unparse(node.func) in parameters:
             raise _declined(kernel, f"calls its argument {ast.unparse(node.func)}")
 
 
-def _check_can_be_passed_on(function: JitFunction, rewritten: bool) -> None:
+def _check_can_be_passed_on(function: JitFunction) -> None:
     for callee in function.passed:
         if callee.needs_grid:
             raise _declined(
@@ -255,17 +252,6 @@ def _check_can_be_passed_on(function: JitFunction, rewritten: bool) -> None:
                 f"reaches {callee.name}, which reads the block index, other than by a direct "
                 "call to a jitted function",
             )
-    for call, callee in function.calls:
-        defaults = len(callee.source.tree.args.defaults)
-        if callee.needs_grid and defaults > 0 and has_star(call):  # Numba takes no keyword there.
-            raise _declined(function, f"calls {callee.name}, which has defaults, with a *")
-    arguments = function.source.tree.args
-    if rewritten and (arguments.vararg or arguments.kwonlyargs or arguments.kwarg):
-        raise _declined(function, "has a * in its parameters, so that none can be added")
-
-
-def _undefined(function: JitFunction, node: ast.AST) -> DeclinedError:
-    return DeclinedError(f"{function.name} uses {ast.unparse(node)}, which is not defined.")
 
 
 def _declined(function: JitFunction, what: str) -> DeclinedError:

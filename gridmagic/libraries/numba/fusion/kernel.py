@@ -1,11 +1,13 @@
-"""Answers about a fused Numba kernel: the original's, but for what the copy needs more."""
+"""Answers about a fused Numba kernel: the original's, but for what the copy has of its own."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from gridmagic.libraries.numba.fusion.launcher import SAMPLE_ARGUMENT
+from gridmagic.libraries.numba import stale
 from gridmagic.libraries.numba.kernel import NumbaKernel
+from gridmagic.model.call import Call
+from gridmagic.model.stale import StaleGlobal
 
 
 class FusedNumbaKernel(NumbaKernel):
@@ -15,8 +17,11 @@ class FusedNumbaKernel(NumbaKernel):
 
     def __init__(self, launcher: Any) -> None:
         super().__init__(launcher.original)
-        self.numpy_dimensions = "accepted"  # The launcher converts the grid's.
-        self._copy = NumbaKernel(launcher)
+        self.launcher = launcher
+        self.numpy_dimensions = "accepted"  # The launcher converts them.
+
+    def stale_globals(self, call: Call) -> list[StaleGlobal]:
+        return stale.in_launch(self.native, call, self.launcher.changes)
 
     def _compile(self, args: tuple[Any, ...]) -> Any:
-        return self._copy._compile((*args, SAMPLE_ARGUMENT))
+        return self.launcher.overload_for(args)

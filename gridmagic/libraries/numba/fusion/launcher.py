@@ -1,102 +1,166 @@
-"""The rewriter for Numba kernels."""
+"""What stands in for a Numba kernel, whether it runs on a GPU, the engine or Numba's simulator."""
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
-from numba import typeof
-
-from gridmagic.libraries.fused.grid import fused_launches
+from gridmagic.languages.python import source as python_source
+from gridmagic.libraries.fused.grid import FusedLaunch, fused_launches
+from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import simulation
-from gridmagic.libraries.numba.fusion import template
-from gridmagic.libraries.numba.fusion.copy import Copy, declared_signatures, is_device_function
-from gridmagic.libraries.numba.fusion.graph import CallGraph
-from gridmagic.libraries.numba.fusion.stale import check_not_stale, is_stale
-from gridmagic.libraries.numba.fusion.verify import Verifier
+from gridmagic.libraries.numba.fusion.rewrite import Rewrite
+from gridmagic.libraries.numba.stale import Change
 from gridmagic.model.call import Call
-from gridmagic.model.errors import DeclinedError
-from gridmagic.model.kernel import Fused
+from gridmagic.model.dimensions import Dim3, as_dim3, components
+from gridmagic.model.kernel import Kernel
 
-SAMPLE_ARGUMENT = fused_launches(1)[0][1]  # type: ignore[no-untyped-call]
-"""A value of the argument that a launcher adds."""
+MAX_CONFIGURATIONS = 128
+"""How many a launcher keeps ready, which is as many as Numba does."""
 
-# What is known of a kernel is kept in its own attributes, so that the two are freed together.
-_FUSION = "_gridmagic_fusion"
+_LAUNCHER = "_gridmagic_launcher"
+"""A kernel holds its launcher in this attribute, so that the two are freed together."""
 
 
-def fuse(kernel: Any, call: Call | None) -> Fused:
-    """Return a fused copy of a kernel. Each signature is verified before it is compiled."""
-    fusion = _fusion_of(kernel)
+def fuse(kernel: Any, call: Call | None = None) -> NumbaLauncher:
+    """Return a kernel's stand-in. With a call, decline now what its launch would decline."""
+    launcher: NumbaLauncher | None = vars(kernel).get(_LAUNCHER)
+    if launcher is None or not launcher.is_up_to_date():
+        if simulation.made(kernel):
+            from gridmagic.libraries.numba.fusion.simulated import FusedSimulatorKernel
+
+            launcher = FusedSimulatorKernel(kernel)
+        else:
+            from gridmagic.libraries.numba.fusion.dispatcher import FusedDispatcher
+
+            launcher = FusedDispatcher(kernel)
+        vars(kernel)[_LAUNCHER] = launcher
     if call:
-        if not fusion.launcher.overloads:
-            check_not_stale(fusion.graph)
-        fusion.verify_for(call.args)
-    return fusion.launcher  # type: ignore[no-any-return]
+        launcher.check_arguments(call.args)
+    return launcher
 
 
-class _Fusion:
-    """A kernel's verified call graph, and the launcher that is built from it."""
+class NumbaLauncher(FusedLauncher):
+    """Takes ``kernel[grid, block](...)`` with any grid. Subclasses are kernels of Numba's too."""
 
-    def __init__(self, kernel: Any) -> None:
-        if is_device_function(kernel):
-            raise DeclinedError(f"{kernel.__name__} is a device function; fuse its kernel.")
-        _check_extensions(kernel)
-        self.graph = CallGraph(kernel)
-        check_not_stale(self.graph)
-        self._verifier = Verifier(self.graph)
-        self._copy = Copy(self.graph, template.unfuse)
-        self.launcher = template.fused_kernel(self._copy.kernel, kernel)  # type: ignore[no-untyped-call]
-        if not simulation.made(kernel):
-            self._verify_before_compiling()
-        self._copy.fix_signatures(self.graph.kernel)
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self._rewrite = Rewrite(original)
+        self._configurations: dict[Any, Configuration] = {}
 
-    def is_current(self) -> bool:
-        """Whether the copy still computes what the original would if it were launched now."""
-        if not self.graph.is_current():
-            return False
-        return not is_stale(self._copy.functions()) or is_stale(self.graph.rewritten)
-
-    def verify_for(self, args: Any) -> None:
-        if not self._verifier.has_compiler:
-            return
-        signatures = [signature.args for signature in declared_signatures(self.launcher)]
+    def __getitem__(self, given: Any) -> Configuration:
         try:
-            types = signatures or [tuple(map(self.launcher.typeof_pyval, (*args, SAMPLE_ARGUMENT)))]
-        except (TypeError, ValueError) as error:
-            raise DeclinedError(f"Numba has no type for an argument ({error}).") from None
-        for argument_types in types:
-            self._verifier.verify(argument_types)
+            return self._configurations[given]
+        except (KeyError, TypeError):  # A list as a grid is for the launch to reject.
+            pass
+        if not isinstance(given, tuple) or not 2 <= len(given) <= 4:
+            raise ValueError("must specify at least the griddim and blockdim")
+        configuration = self._configured(*given)
+        if all(map(_is_whole, given[:2])):  # Or else 2.0 would be found in place of 2.
+            if len(self._configurations) >= MAX_CONFIGURATIONS:
+                self._configurations.clear()
+            self._configurations[given] = configuration
+        return configuration
 
-    def _verify_before_compiling(self) -> None:
-        launcher, kind = self.launcher, type(self.launcher)
+    def configure(
+        self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0
+    ) -> Configuration:
+        return self[griddim, blockdim, stream, sharedmem]
 
-        def compile_verified(argument_types: tuple[Any, ...]) -> Any:
-            check_not_stale(self.graph, functions=False)
-            self._verifier.verify(argument_types)
-            return kind.compile(launcher, argument_types)
+    def launch_fused(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
+    ) -> None:
+        self[grid, block, stream, shared_mem].run(tuple(args))
 
-        def specialize_verified(*args: Any) -> Any:
-            self.verify_for(args)
-            return kind.specialize(launcher, *args)
+    def as_kernel(self) -> Kernel:
+        from gridmagic.libraries.numba.fusion.kernel import FusedNumbaKernel
 
-        launcher.compile, launcher.specialize = compile_verified, specialize_verified
+        return FusedNumbaKernel(self)
+
+    def rewrite(self) -> Rewrite:
+        """Return the rewrite for the values of now, since a new signature would get those."""
+        if not self._rewrite.is_current():
+            self._rewrite = Rewrite(self.original)
+        return self._rewrite
+
+    def is_up_to_date(self) -> bool:
+        """Whether it computes what the original would, if that were launched now."""
+        return self._rewrite.is_current()
+
+    def check_arguments(self, args: Sequence[Any]) -> None:
+        """Raise the ``DeclinedError`` that a launch with these arguments would."""
+
+    def changes(self, args: Sequence[Any]) -> list[Change]:
+        """Return what has changed since it was compiled for these arguments."""
+        return []
+
+    def _configured(self, *given: Any) -> Configuration:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> Any:
+        """Find an attribute that was set on the original."""
+        if name == "original":
+            raise AttributeError(name)
+        return getattr(self.original, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        texts = {function.source.text for function in self.rewrite().graph.functions}
+        return _unpickled, (self.original, sorted(texts))
 
 
-def _fusion_of(kernel: Any) -> _Fusion:
-    fusion: _Fusion | None = vars(kernel).get(_FUSION)
-    if fusion is None or not fusion.is_current():
-        fusion = vars(kernel)[_FUSION] = _Fusion(kernel)
-    return fusion
+class Configuration:
+    """What ``kernel[grid, block]`` returns. It has the attributes of Numba's own."""
+
+    def __init__(
+        self, launcher: Any, grid: Any, block: Any, stream: Any = 0, sharedmem: int = 0
+    ) -> None:
+        self.dispatcher, self.stream, self.sharedmem = launcher, stream, sharedmem
+        self._grid, self._block = grid, block
+        self._request = launcher, grid, block, sharedmem, stream
+
+    def __call__(self, *args: Any) -> None:
+        if enter := FusedLauncher.entrance:
+            enter(sys._getframe(1), self._request, args)
+        else:
+            self.run(args)
+
+    def run(self, args: tuple[Any, ...]) -> None:
+        """Launch, past every hook."""
+        raise NotImplementedError
+
+    @cached_property
+    def launches(self) -> list[FusedLaunch]:
+        return fused_launches(self._grid)
+
+    @cached_property
+    def griddim(self) -> Dim3:
+        return _three(self._grid)
+
+    @cached_property
+    def blockdim(self) -> Dim3:
+        return _three(self._block)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.dispatcher.configure, (self._grid, self._block, self.stream, self.sharedmem)
 
 
-def _check_extensions(kernel: Any) -> None:
-    """Decline a kernel whose argument extensions would also convert the added argument."""
-    for extension in kernel.extensions or ():
-        for value in (SAMPLE_ARGUMENT, *SAMPLE_ARGUMENT):  # Numba passes a tuple member by member.
-            kind = typeof(value)
-            new_kind, new_value = extension.prepare_args(kind, value, stream=0, retr=[])
-            if new_kind != kind or new_value is not value:
-                raise DeclinedError(
-                    f"its extension {type(extension).__name__} would convert the tuple of int32 "
-                    "that fusing adds to its arguments. Let it pass other types unchanged."
-                )
+def _is_whole(sizes: Any) -> bool:
+    given = sizes if isinstance(sizes, tuple) else (sizes,)
+    return all(isinstance(size, Integral) for size in given)
+
+
+def _three(sizes: Any) -> Dim3:
+    """Return a grid or block as three Python ints, which every version of Numba takes."""
+    if not _is_whole(sizes) or not 1 <= len(components(sizes)) <= 3:
+        raise TypeError(f"a grid or block is an integer, or a tuple of 1 to 3, and not {sizes!r}")
+    return as_dim3(sizes)
+
+
+def _unpickled(kernel: Any, texts: list[str]) -> NumbaLauncher:
+    """Fuse a kernel in a process that may not have the cells that defined it."""
+    for text in texts:  # A function's source is also found in a string of generated code.
+        python_source.compiled(repr(text), "unpickled")
+    return fuse(kernel)

@@ -1,48 +1,110 @@
-"""A record of the values from outside a function that compiling it turns into constants."""
+"""The values from outside a function that compiling it turns into constants."""
 
 from __future__ import annotations
 
 import dis
 from collections.abc import Iterator
-from contextlib import suppress
-from types import CodeType, FunctionType, ModuleType
+from functools import lru_cache
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gridmagic.languages.python.source import nested_code
+
 Frozen = dict[str, object]
-"""Each value by the name that the source gives it: ``SIZE``, or ``settings.SIZE``."""
+"""Each value by its path: ``SIZE``, ``settings.SIZE``, or ``helper:SIZE`` for an inlined helper."""
+
+
+class Variable(NamedTuple):
+    """A global, a closure variable or a module's attribute that a function names."""
+
+    path: str
+    holder: dict[str, Any] | CellType
+    """The namespace or the closure cell that it lives in."""
+    name: str
+    value: object
 
 
 def frozen_by(function: FunctionType) -> Frozen:
-    """Read the globals, closure variables and module attributes that a function names, as of now.
+    """Return what compiling a function now would freeze, with copies of host arrays."""
+    return {variable.path: kept(variable.value) for variable in variables(function)}
 
-    Host arrays are copied, since a kernel keeps their contents too.
-    """
-    closure = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # The variable has no value yet.
-            closure[name] = cell.cell_contents
-    found: Frozen = {}
-    path, value = "", None
-    for instruction in _instructions(function.__code__):
-        kind, name = instruction.opname, instruction.argval
-        if kind == "LOAD_GLOBAL" and name in function.__globals__:
-            path, value = name, function.__globals__[name]
-        elif kind == "LOAD_DEREF" and name in closure:
-            path, value = name, closure[name]
-        elif kind in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
-            path, value = f"{path}.{name}", getattr(value, name, None)
-        else:
-            value = None
+
+def variables(function: FunctionType, callers: tuple[object, ...] = ()) -> Iterator[Variable]:
+    """Yield a function's outside variables that have a value, and those of what it inlines."""
+    for variable in _own_variables(function):
+        yield variable
+        callee: Any = variable.value
+        if is_jitted(callee) and _is_inlined(callee) and callee not in callers:
+            for inner in variables(callee.py_func, (*callers, callee)):
+                yield inner._replace(path=f"{variable.path}:{inner.path}")
+
+
+def kept(value: object) -> object:
+    """Copy what can change in place after a kernel has taken its contents."""
+    if isinstance(value, np.ndarray):
+        return value.copy("K")
+    if isinstance(value, tuple) and holds_array(value):
+        return tuple.__new__(type(value), map(kept, value))
+    return value
+
+
+def holds_array(value: object) -> bool:
+    """Whether a value is a host array, or a tuple with one in it."""
+    return (
+        any(map(holds_array, value)) if isinstance(value, tuple) else isinstance(value, np.ndarray)
+    )
+
+
+def is_jitted(value: object) -> bool:
+    """Whether a value is a ``@cuda.jit`` or ``@njit`` function."""
+    return not isinstance(value, type) and hasattr(type(value), "get_call_template")
+
+
+def _is_inlined(function: Any) -> bool:
+    return function.targetoptions.get("inline") not in (None, False, "never")
+
+
+def _own_variables(function: FunctionType) -> Iterator[Variable]:
+    code = function.__code__
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    chains, loose_attributes = _names_read(code)
+    for name, *attributes in chains:
+        holder = cells.get(name, function.__globals__)
+        try:
+            value = holder.cell_contents if isinstance(holder, CellType) else holder[name]
+        except (KeyError, ValueError):  # A built-in, or a name that has no value yet.
             continue
-        if path not in found:
-            found[path] = value.copy("K") if isinstance(value, np.ndarray) else value
-    return found
+        yield (found := Variable(name, holder, name, value))
+        for attribute in attributes:
+            if not isinstance(found.value, ModuleType) or not hasattr(found.value, attribute):
+                break
+            yield (found := _attribute(found, attribute))
+        else:
+            # A module that is stored or passed on may have any attribute that the code names.
+            if isinstance(found.value, ModuleType):
+                present = (each for each in loose_attributes if each in vars(found.value))
+                yield from (_attribute(found, each) for each in present)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """Yield a function's instructions, and those of the functions that are defined inside it."""
-    yield from (each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+def _attribute(module: Variable, name: str) -> Variable:
+    return Variable(f"{module.path}.{name}", vars(module.value), name, getattr(module.value, name))
+
+
+@lru_cache(maxsize=1024)
+def _names_read(function: CodeType) -> tuple[list[tuple[str, ...]], list[str]]:
+    """Return the dotted names that start outside a function, and its other attributes."""
+    chains: list[list[str]] = []
+    loose: list[str] = []
+    for code in nested_code(function):
+        current = loose
+        for instruction in dis.get_instructions(code):
+            kind, name = instruction.opname, instruction.argval
+            if kind == "LOAD_GLOBAL" or (kind == "LOAD_DEREF" and name in function.co_freevars):
+                chains.append(current := [name])
+            elif kind in ("LOAD_ATTR", "LOAD_METHOD"):
+                current.append(name)
+            elif kind != "EXTENDED_ARG":
+                current = loose
+    return list(dict.fromkeys(map(tuple, chains))), list(dict.fromkeys(loose))
