@@ -118,6 +118,11 @@ class CupyKernel(Kernel):
 
         return launcher.fuse(self.native)
 
+    def plain_fusion(self, call: Call) -> str | None:
+        from gridmagic.libraries.cupy.fusion import plain
+
+        return plain.plain_fusion(self.native, call)
+
     @property
     def opted_in(self) -> int:
         """Stands in for ``max_dynamic_shared_size_bytes`` where there is no driver to hold it."""
