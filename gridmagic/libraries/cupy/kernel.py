@@ -237,11 +237,14 @@ _study = lru_cache(maxsize=512)(_Study)
 def _usage(program: CudaProgram, name: str, capability: tuple[int, int]) -> cubin.Usage:
     with suppress(NoCompilerError):
         compiled = program.cubin(capability)
-        return cubin.usage(compiled.data, compiled.symbol(name))
+        try:
+            return cubin.usage(compiled.data, compiled.symbol(name))
+        except LookupError:
+            raise LookupError(cuda_source.parse(program.code).why_missing(name)) from None
     compiled = program.ptx(capability)  # Clang stops at PTX, which does not tell the registers.
     module, symbol = parse(compiled.text), compiled.symbol(name)
     if not (entry := module.definition(symbol)):
-        raise LookupError(f'the source defines no kernel named {symbol}; is it extern "C"?')
+        raise LookupError(cuda_source.parse(program.code).why_missing(name))
     shared = sum(each.size for each in module.reached(symbol)[1] if each.space == "shared")
     bound = entry.directives.get("maxntid")
     return cubin.Usage(0, shared, math.prod(bound) if bound else None)
