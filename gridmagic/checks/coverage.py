@@ -74,6 +74,34 @@ def covering(call: Call) -> Geometry | None:
     return _covering(call, indexing, needs) if _faulty_axes(needs, call.grid, call.block) else None
 
 
+def works_on_a_part(call: Call) -> bool:
+    """Whether the kernel shifts its index to a part of an array, so that the rest is not its job.
+
+    That is a chunk, as in ``a[i + offset]``, or one pass of a reduction, ``a[i] += a[i + half]``,
+    unless a guard on ``i`` says how long the part is and the grid falls short of that. A trace,
+    which sees only that more threads would write more, has to ask.
+    """
+    indexing = call.kernel.indexing(call.block)
+    stored = {access.position for access in indexing.accesses if access.stores}
+    shifts = [
+        (access, axis, shift)
+        for access in indexing.accesses
+        for axis in access.axes
+        if access.position in stored and (shift := access.shift(axis))
+        if shift.symbols or shift.offset >= _FAR
+    ]
+    for access, axis, shift in shifts:
+        guards = access.bounds(thread(axis)) or ()
+        # The `n - offset` of `i + offset < n` is the rest of the array, and not this part.
+        lengths = [guard for guard in guards if all(factor > 0 for _, factor in guard.terms)]
+        with suppress(*UNMEASURABLE):
+            threads = call.grid[axis] * call.block[axis]
+            room = call.args[access.position].size - shift.measure(call.args)
+            if lengths and threads < min(guard.measure(call.args) for guard in guards) <= room:
+                return False
+    return bool(shifts)
+
+
 def _covering(call: Call, indexing: Indexing, needs: dict[int, _Need]) -> Geometry:
     grid, block = list(call.grid), list(call.block)
     for axis, need in needs.items():
@@ -126,7 +154,7 @@ def _limits(call: Call, indexing: Indexing, axis: int, access: Access) -> list[P
         return guards
     if not step.alone:  # Its array may not show that `x <= width` lets one too many through.
         guards = [guard - ONE if guard.offset == 1 else guard for guard in guards]
-    if indexing.flat and not _counts_alike(call, access.position):
+    if indexing.flat and not counts_alike(call, access.position):
         return guards
     if indexing.flat and step.alone and step.size == ONE:
         length = Symbol("size", access.position)
@@ -137,7 +165,7 @@ def _limits(call: Call, indexing: Indexing, axis: int, access: Access) -> list[P
     return [*guards, _less(length, step.offset if step.alone else 0)]
 
 
-def _counts_alike(call: Call, position: int) -> bool:
+def counts_alike(call: Call, position: int) -> bool:
     """Whether a pointer steps from one of its array's elements to the next; float4* does not."""
     parameters = call.kernel.parameters()
     kind, dtype = parameters and parameters[position].type, call.args[position].dtype

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gridmagic.checks import raw_layout, raw_numbers
+from gridmagic.checks import raw_layout, raw_numbers, raw_structs
 from gridmagic.checks.raw_numbers import mistyped
 from gridmagic.checks.written import argument_expression
 from gridmagic.model.call import Call
@@ -23,9 +23,13 @@ _HOST_LAYOUT = attrgetter("dtype", "flags.c_contiguous")
 def judge(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
     """Find what is wrong with one argument."""
     value, kind = call.args[position], parameter.type
-    if not parameter.used or (kind and not kind.pointers and not kind.dtype):
-        return  # A struct can be made of anything.
+    if not parameter.used:
+        return
     subject, dialect = _subject(position, parameter), call.kernel.dialect
+    is_struct = kind and not kind.pointers and not kind.dtype
+    if is_struct and type(value) not in (list, tuple):
+        yield from raw_structs.judge(call, position, parameter, subject)
+        return
     if isinstance(value, _NUMBERS):
         raw_numbers.rely_on(call, position, parameter)
         yield from raw_numbers.judge(subject, parameter, value, dialect)
@@ -87,6 +91,8 @@ def _element_type(
     call: Call, position: int, parameter: Parameter, subject: str
 ) -> Iterator[Finding]:
     kind, given = parameter.type, call.args[position].dtype
+    if kind and kind.layout and kind.pointers == 1:
+        yield from raw_structs.judge_elements(call.args[position], kind.layout, subject)
     if kind is None or kind.dtype is None or kind.pointers != 1:
         return
     wanted = np.dtype(kind.dtype)
@@ -134,8 +140,9 @@ def _misplaced_array(
 
 
 def _unsupported(subject: str, parameter: Parameter, value: Any, dialect: Dialect) -> Finding:
-    is_number = parameter.type and not parameter.type.pointers
-    cure = "one number" if is_number else dialect.on_device.format(array="...")
+    cure, kind = dialect.on_device.format(array="..."), parameter.type
+    if kind and not kind.pointers:
+        cure = "one number" if kind.dtype else "a NumPy scalar with a field for each member"
     return mistyped(
         f"{subject}, but the argument is a {type(value).__name__}, which {dialect.name} cannot "
         f"pass. Pass {cure}."

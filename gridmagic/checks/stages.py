@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from gridmagic.checks import (
+    aliasing,
     arguments,
     block,
+    compilation,
     coverage,
     dimensions,
+    dynamic_shared,
     empty,
     grid,
     overflow,
+    overrun,
     resources,
 )
 from gridmagic.model.call import Call
@@ -31,11 +35,18 @@ LIMITS: tuple[Check, ...] = (grid.grid_limits, block.block_limits, resources.dyn
 ARGUMENTS: tuple[Check, ...] = (arguments.argument_list,)
 """Whether the arguments suit the kernel's parameters."""
 
+COMPILATION: tuple[Check, ...] = (compilation.compilation,)
+"""Whether the kernel compiles for those arguments."""
+
 KERNEL: tuple[Check, ...] = (
     resources.threads_per_block,
     resources.shared_memory,
+    dynamic_shared.missing_shared_memory,
+    dynamic_shared.overlapping_shared_arrays,
     resources.cooperative_grid,
+    aliasing.aliased_arguments,
     coverage.coverage,
+    overrun.spare_threads,
     overflow.index_overflow,
 )
 """What takes the kernel's body or ``call.resources``."""
@@ -58,7 +69,7 @@ def judge(call: Call, device: Device, options: Options) -> Judgement:
     if emptiness := empty.judge(call, options.empty):
         judgement.add([emptiness.finding])
         judgement.skips = not judgement.errors and not emptiness.left_to_library
-    elif passes(LIMITS) and passes(ARGUMENTS):
+    elif passes(LIMITS) and passes(ARGUMENTS) and passes(COMPILATION):
         with judgement.checking("resources"):
             call.resources = call.kernel.resources(call, device)
         passes(KERNEL)

@@ -245,6 +245,8 @@ class _CudaTranslator:
 
     def _call(self, callee: str, arguments: list[Node]) -> ast.expr:
         values = [self._expression(argument) for argument in arguments]
+        if callee in ("__trap", "assert"):  # Either may end the thread.
+            return call(UNSEEN, *values)
         if _COOPERATIVE.match(callee):
             return call(COOPERATION, *values)
         if callee.startswith("atomic") and values and (element := _element(values[0])):

@@ -164,7 +164,9 @@ class _Reader:
                 return self._branch(test, body, orelse)
             case ast.For(orelse=[]) | ast.While(orelse=[]):
                 self._loop(statement)
-            case ast.Expr(value) | ast.Assert(value):
+            case ast.Assert(test):  # A thread for which it fails may go no further.
+                self.conditions += self._unclear(self._test(test)[0])
+            case ast.Expr(value):
                 self._value(value)
             case ast.Return(ast.expr() as value):
                 self._results.append(self._value(value))

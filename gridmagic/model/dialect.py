@@ -65,6 +65,8 @@ class Dialect:
     """Takes apart the call that made a launch, unless it has no form that the library knows."""
     shared_mem: str = "{size} as the third value of the configuration"
     """How a launch is given dynamic shared memory, as the object of "pass"."""
+    add_shared_mem: Callable[[ast.Call], tuple[ast.expr, str] | None] = lambda call: None
+    """For a launch with none: the node after which to write it, and a template with ``{size}``."""
     opt_in: str | None = None
     """The statement that lets ``{kernel}`` have ``{size}`` bytes of dynamic shared memory."""
     scalar: str = "np.{dtype}({value})"

@@ -120,7 +120,7 @@ class Kernel(ABC):
         seen.remarks.append(f"Not traced: --trace cannot replay a {self.library} kernel.")
 
     def guard(self, call: Call, keep_going: bool) -> Guard:
-        """Prepare a launch on a GPU of a copy that checks its indices. Raises ``UnguardedError``."""
+        """Prepare a GPU launch of a copy that checks its indices. Raises ``UnguardedError``."""
         raise UnguardedError(f"gridmagic has no guarded copy of a {self.library} kernel")
 
     def describe(self, args: Sequence[Any], block: Dim3) -> tuple[Argument, ...]:

@@ -5,6 +5,27 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
+class Member(NamedTuple):
+    """A number inside a vector or a struct."""
+
+    offset: int
+    dtype: str
+
+
+class Layout(NamedTuple):
+    """The bytes of a vector or a struct."""
+
+    size: int
+    alignment: int
+    members: tuple[Member, ...]
+
+    @property
+    def end(self) -> int:
+        """The size without the padding after the last member."""
+        offset, dtype = self.members[-1]
+        return offset + (CType("", dtype).itemsize or 0)
+
+
 class CType(NamedTuple):
     """A C++ type, with its typedefs, macros and template parameters resolved."""
 
@@ -13,6 +34,8 @@ class CType(NamedTuple):
     dtype: str | None = None
     """NumPy's code for it. ``None`` for ``void``, a vector, a struct and the like."""
     pointers: int = 0
+    layout: Layout | None = None
+    """For a vector or a struct, where the source leaves no doubt of it."""
 
     @property
     def itemsize(self) -> int | None:

@@ -1,5 +1,6 @@
 """Judge one launch in a dry run: on the GPU's own figures where there is one."""
 
+import sys
 import textwrap
 
 import numpy as np
@@ -8,6 +9,8 @@ from numba import cuda
 
 import gridmagic
 from gridmagic.languages.python import source as python_source
+from gridmagic.libraries.numba.kernel import NumbaKernel
+from gridmagic.model.call import Call
 from gridmagic.system import driver
 
 INDEX = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
@@ -43,6 +46,11 @@ def judged(kernel, grid, block, *args, shared_mem=0, **options):
     (launch,) = report.launches
     assert not any(remark.startswith("Not checked") for remark in launch.remarks), launch.remarks
     return launch
+
+
+def call_of(kernel, grid, block, *args):
+    """What the checks are given for a launch of a Numba kernel."""
+    return Call(NumbaKernel(kernel), grid, block, 0, None, args, sys._getframe(1), None)
 
 
 def only(launch, code, severity):

@@ -3,6 +3,8 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from gridmagic.languages.cuda import source as cuda_source
+from gridmagic.languages.cuda.names import Names
 from tests.checks.dry import arrays, judged, only, raw
 
 
@@ -177,9 +179,91 @@ class TestNumbers:
         launch = judge(takes("long long"), arrays().ones(8, np.int64).sum())
         assert "np.int64(value.item())" in only(launch, "argument-type", "warning")
 
-    @pytest.mark.parametrize("value", [np.zeros(1, "f4,i4"), np.zeros((), "f4,i4")[()], 2.0])
-    def test_struct_takes_anything(self, value):
-        assert not judge(takes("Pair", "struct Pair { float a; int b; };"), value).findings
+
+STRUCTS = """
+#define N 3
+struct Pair { float a; int b; };
+struct Mixed { char tag; /* padded */ double x; // and so on
+               int y, z[N]; };
+typedef struct { float3 at; const float* weights; } Point;
+struct Count { int n; };
+struct Shape { int rows, columns; __device__ int size() const { return rows * columns; } };
+"""
+MIXED = [("tag", "i1"), ("x", "f8"), ("y", "i4"), ("z", "i4", 3)]
+
+
+class TestStructs:
+    @pytest.mark.parametrize(
+        ("kind", "value"),
+        [
+            ("Pair", np.zeros(1, "f4,i4")),
+            ("Pair", np.zeros((), "f4,u4")[()]),
+            ("Pair", np.zeros((), "V8")[()]),
+            ("Pair", np.uint64(5)),
+            ("Mixed", np.zeros(1, np.dtype(MIXED, align=True))),
+            ("Point", np.zeros(1, np.dtype("3f4,u8", align=True))),
+            ("Count", 5),
+            ("Shape", np.zeros(1, "i4,i4")),
+            ("float2", np.complex64(1 + 2j)),
+            ("float2", 0j),
+            ("double2", 1 + 2j),
+            ("float3", np.zeros(1, "f4,f4,f4,f4")),
+            ("cudaTextureObject_t", 7),
+        ],
+    )
+    def test_bytes_that_arrive_as_meant(self, kind, value):
+        assert not judge(takes(kind, STRUCTS), value).findings
+
+    @pytest.mark.parametrize(
+        ("kind", "value", "severity", "expected"),
+        [
+            ("float2", 1 + 2j, "error", "np.complex64(...)"),
+            ("double2", np.complex64(1), "error", "has 8 bytes, and the kernel reads 16"),
+            ("float3", np.zeros(1, "f8,f8,f8"), "error", 'np.dtype("f4,f4,f4", align=True)'),
+            ("int2", np.zeros(1, "i8,i8"), "error", "misread"),
+            ("float4", 1.0, "error", "reads 16"),
+            ("Mixed", np.zeros(1, MIXED), "error", "has 25 bytes, and the kernel reads 32"),
+            ("Pair", np.zeros(1, "i4,f4"), "warning", 'np.dtype("f4,i4", align=True)'),
+            ("Pair", 2.0, "warning", "a Python float, which is passed as float64"),
+            ("Pair", (1.0, 2), "error", "a field for each member"),
+            ("Count", 5.0, "error", "would receive 0"),
+            ("Shape", np.int32(1), "warning", "has 4 bytes, and the kernel reads 8"),
+        ],
+    )
+    def test_another_size_or_layout(self, kind, value, severity, expected):
+        assert expected in only(judge(takes(kind, STRUCTS), value), "argument-type", severity)
+
+    def test_complex_number(self):
+        kernel = takes("complex<float>", "#include <cupy/complex.cuh>")
+        assert "np.complex64(...)" in only(judge(kernel, 1 + 2j), "argument-type", "error")
+
+    @pytest.mark.parametrize("kind", ["Mixed", "Point", "char3", "double4"])
+    def test_the_advised_dtype_passes(self, kind):
+        message = only(judge(takes(kind, STRUCTS), np.int8(1)), "argument-type", "error")
+        dtype = eval(message[message.index("np.dtype(") : -2])
+        assert not judge(takes(kind, STRUCTS), np.zeros(1, dtype)).findings
+
+    @pytest.mark.parametrize("kind", ["Pair", "Mixed", "Point", "float3", "short4", "uchar2"])
+    def test_sizes_are_the_compilers(self, kind):
+        source = cuda_source.parse(takes(kind, STRUCTS).code)
+        size = Names(source, source.kernel("k"), "k", ()).type_of(kind).layout.size
+        asserted = takes(kind, f'{STRUCTS} static_assert(sizeof({kind}) == {size}, "");')
+        assert judge(asserted, np.zeros(1, f"V{size}")).resources
+
+    @pytest.mark.parametrize(
+        ("kind", "dtype", "codes"),
+        [
+            ("float2*", "complex64", []),
+            ("float2*", "complex128", ["argument-type"]),
+            ("float3*", "float64", ["argument-type"]),
+            ("Mixed*", np.dtype(MIXED, align=True), []),
+            ("Mixed*", np.dtype(MIXED), ["argument-type"]),
+            ("Mixed*", "uint8", []),
+        ],
+    )
+    def test_array_of_them(self, kind, dtype, codes):
+        launch = judge(takes(kind, STRUCTS), np.zeros(8, dtype))  # It stands in, in a dry run.
+        assert [found.code for found in launch.findings] == codes
 
 
 class TestArrays:
@@ -284,6 +368,25 @@ class TestLayout:
     def test_kernel_that_is_told_the_stride(self, name):
         kernel = raw(f"float* a, int {name}", f"a[threadIdx.x * {name}] = 1;")
         assert not judged(kernel, 1, 4, floats((4, 6))[:, 2], 6).findings
+
+    @pytest.mark.parametrize(
+        "body",
+        [
+            "a[threadIdx.x * rows * columns] = 1;",
+            "int plane = rows * columns; float* at = a + plane * threadIdx.x; *at = 1;",
+            "for (int i = 0; i < 4; i++) { *a = 1; a += rows * columns; }",
+        ],
+    )
+    @pytest.mark.parametrize("rows", [4, 5])
+    def test_stride_that_is_passed_as_two_factors(self, body, rows):
+        kernel, view = raw("float* a, int rows, int columns", body), floats((4, rows, 6))[:, 0, 0]
+        assert not judged(kernel, 1, 4, view, rows, 6).findings
+        launch = judged(kernel, 1, 4, view, rows, 7)
+        assert "ascontiguousarray" in only(launch, "argument-layout", "warning")
+        assert (launch.findings[0].array, launch.findings[0].argument) == ("a", 0)
+
+    def test_stride_that_the_kernel_has_built_in(self):
+        assert not judged(raw("float* a", "a[2 * threadIdx.x] = 1;"), 1, 4, floats()[::2]).findings
 
 
 @pytest.mark.parametrize(("dtype", "codes"), [("float32", []), ("float64", ["argument-type"])])

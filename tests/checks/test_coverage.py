@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numba import cuda
 
-from tests.checks.dry import INDEX, XY, arrays, jitted, judged, only, raw
+from gridmagic.checks.coverage import works_on_a_part
+from tests.checks.dry import INDEX, XY, arrays, call_of, jitted, judged, only, raw
 
 HELPERS = """
 #define THREADS 256
@@ -180,6 +181,55 @@ class TestKernelThatNeverReadsItsBlock:
         assert not vector(body, 1, n=256).findings
 
 
+@pytest.mark.parametrize("body", ["a[cuda.threadIdx.x] = 1", "a[threadIdx.x] = 1;"])
+class TestUnguardedKernelThatNeverReadsItsBlock:
+    def test_second_block_only_repeats_the_first(self, body):
+        launch = vector(body, 2, n=512)
+        assert "256 of 512 elements" in only(launch, "uncovered", "warning")
+        assert (launch.findings[0].array, launch.findings[0].axis) == ("a", "x")
+
+    @pytest.mark.parametrize(("blocks", "n"), [(1, 300), (1, 512), (2, 256)])
+    def test_one_block_may_do_a_part_and_two_may_do_the_same(self, body, blocks, n):
+        assert not vector(body, blocks, n).findings
+
+
+PARTS = [
+    "i = cuda.grid(1)\na[i] += a[i + n]",
+    "i = cuda.grid(1)\na[i] += a[i + THREADS]",
+    "i = cuda.grid(1)\nif i + n < a.size:\n    a[i] += a[i + n]",
+    "i = cuda.grid(1) + n\nif i < a.size:\n    a[i] = 1",
+    "i = cuda.grid(1) + THREADS\nif i < a.size:\n    a[i] = 1",
+]
+
+
+@pytest.mark.parametrize("body", PARTS)
+def test_pass_of_a_reduction_or_chunk_does_only_its_part(body):
+    kernel, a = jitted(body, **NAMES), np.zeros(1024)
+    assert not judged(kernel, 1, 256, a, 256).findings
+    assert works_on_a_part(call_of(kernel, 1, 256, a, 256))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "i = cuda.grid(1)\nif i < n:\n    a[i] += a[i + n]",
+        "i = cuda.grid(1) + 1\nif i < n:\n    a[i] = a[i - 1]",
+    ],
+)
+def test_grid_that_falls_short_of_its_part_is_left_to_the_trace(body):
+    assert not works_on_a_part(call_of(jitted(body), 1, 256, np.zeros(1000), 500))
+
+
+@pytest.mark.parametrize("channel", ["c", "0"])
+def test_every_channel_of_a_missed_pixel_counts(channel):
+    body = (
+        "x, y = cuda.grid(2)\nif y < a.shape[0] and x < a.shape[1]:\n"
+        f"    for c in range(3):\n        a[y, x, {channel}] = 1"
+    )
+    launch = judged(jitted(body, "a"), (2, 1), (16, 16), np.zeros((16, 42, 3)))
+    assert "480 of 2,016 elements" in only(launch, "uncovered", "warning")
+
+
 def test_square_launch_of_a_kernel_with_one_axis():
     kernel = jitted("i = cuda.grid(1)\nif i < n:\n    a[i] = 1")
     message = only(judged(kernel, (4, 4), (16, 16), np.zeros(4096), 4096), "uncovered", "warning")
@@ -244,6 +294,11 @@ class TestMatrix:
         assert "3,072 of 4,096 elements get no thread" in message
         assert "other way round" in message
         assert "grid=(8, 2)" in message
+
+    def test_the_advised_grid_covers_every_axis(self, body):
+        launch = matrix(body, (100 // 16, 100 // 16), (16, 16), (100, 100))
+        assert "grid=(7, 7)" in only(launch, "uncovered", "warning")
+        assert launch.findings[0].advised == ((7, 7, 1), (16, 16, 1))
 
     def test_grid_given_as_x_and_y(self, body):
         launch = matrix(body, (8, 2), (16, 16), (32, 128))

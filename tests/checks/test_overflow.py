@@ -67,7 +67,8 @@ def test_index_that_fits(body, threads):
 
 
 def test_thread_index_alone_does_not_grow_with_the_grid():
-    assert not judge("a[(int)threadIdx.x * columns] = 1;", ROWS * COLUMNS).findings
+    body = "if (threadIdx.x < 256) a[(int)threadIdx.x * columns] = 1;"
+    assert not judge(body, ROWS * COLUMNS).findings
 
 
 def test_wide_variable_does_not_widen_the_product():

@@ -10,9 +10,48 @@ from gridmagic.system import driver
 ARCHITECTURES = [name for name in devices.TABLE if name.startswith("sm_")]
 
 
-@pytest.mark.parametrize("name", ["T4", "t4", "rtx 4090", "SM_89"])
-def test_names_are_forgiving(name):
-    assert devices.named(name).name.casefold() == name.replace(" ", "").casefold()
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("t4", "T4"),
+        ("Tesla T4", "T4"),
+        ("Tesla P100-PCIE-16GB", "P100"),
+        ("Tesla V100-SXM2-16GB", "V100"),
+        ("NVIDIA A100-SXM4-40GB", "A100"),
+        ("NVIDIA A100 80GB PCIe", "A100"),
+        ("NVIDIA A10G", "A10G"),
+        ("NVIDIA L4", "L4"),
+        ("NVIDIA H100 80GB HBM3", "H100"),
+        ("NVIDIA GH200 480GB", "GH200"),
+        ("RTX 3060", "RTX3060"),
+        ("NVIDIA GeForce RTX 4090", "RTX4090"),
+        ("NVIDIA GeForce RTX 4090 Laptop GPU", "sm_89"),
+        ("NVIDIA GeForce RTX 3060 Ti", "sm_86"),
+        ("rtx4070ti", "sm_89"),
+        ("GeForce GTX 1080 Ti", "sm_61"),
+        ("NVIDIA RTX A6000", "sm_86"),
+        ("NVIDIA RTX 4000 Ada Generation", "sm_89"),
+        ("SM_89", "sm_89"),
+        ("sm_61", "sm_61"),
+        ("sm_90a", "sm_90"),
+        ("sm120f", "sm_120"),
+        ("compute_75", "sm_75"),
+        ("8.6", "sm_86"),
+        (10.0, "sm_100"),
+    ],
+)
+def test_names_as_they_are_written(written, name):
+    assert devices.named(written) is devices.TABLE[name]
+
+
+@pytest.mark.parametrize("name", ["", "NVIDIA", "sm_99", "8", "A1000", "T400", "RTX 5000"])
+def test_a_name_is_never_taken_for_a_similar_one(name):
+    with pytest.raises(ValueError, match="no known device"):
+        devices.named(name)
+
+
+def test_no_opt_in_before_volta():
+    assert devices.named("P100").shared_per_block_optin == 48 * 1024
 
 
 def test_unknown_name_lists_the_known():

@@ -13,13 +13,19 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from gridmagic.languages.cuda import layouts
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.source import CudaSource, Function, WrittenParameter, text
-from gridmagic.model.signature import NUMBERS, CType
+from gridmagic.model.signature import NUMBERS, CType, Layout
 
 _WORD = re.compile(r"\w+|::|\S")
-_COMMENT = re.compile(r"//.*|/\*.*?\*/|\\\r?\n", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|\\\r?\n", re.DOTALL)
 _OWN_HEADER = re.compile(rb'#\s*include\s*"')
+_STRUCT = re.compile(r"(?:struct|class)\s*\w*\s*\{([^{}()#]*)\}")
+_FIELD = re.compile(
+    r"\s*(?P<type>\w[^*]*?)(?P<stars>[\s*]+)\w+\s*(?:\[\s*(?P<length>\w+)\s*\]\s*)?"
+)
+_PACKING = re.compile(rb"#\s*pragma\s+pack|__attribute__\s*\(\(\s*_*(packed|aligned)")
 _NOISE = {"const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "struct"}
 _VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double|(__)?half)[1-4]|dim3|void")
 _NAMESPACES = re.compile(r"^(::)?((cuda|std|thrust)::)*")
@@ -162,7 +168,8 @@ class Names:
     def _unqualified(self, words: list[str], depth: int) -> CType | None:
         first = self._meanings.get(words[0])
         if first and first.kind == "class" and (len(words) == 1 or words[-1] == ">"):
-            return CType(words[0]) if "::" not in words else None
+            layout = self._layout(first.text, depth + 1) if len(words) == 1 else None
+            return CType(words[0], layout=layout) if "::" not in words else None
         if first and first.kind == "alias" and len(words) == 1:
             return self.type_of(first.text, depth + 1)
         if first or any(self._is_macro(word) for word in words):
@@ -175,8 +182,26 @@ class Names:
             known = inner and inner.dtype in ("f", "d") and not inner.pointers
             return CType(f"complex<{inner}>", str(inner.dtype).upper()) if inner and known else None
         if name in _LIBRARY_TYPES or _VECTOR.fullmatch(name):
-            return CType(name, _LIBRARY_TYPES.get(name))
+            return CType(name, _LIBRARY_TYPES.get(name), layout=layouts.of_vector(name))
         return None
+
+    def _layout(self, definition: str, depth: int) -> Layout | None:
+        """Lay out a struct, if it holds nothing but fields of known types and lengths."""
+        body = _STRUCT.fullmatch(definition)
+        if not body or _PACKING.search(self._source.data):
+            return None
+        fields = []
+        for declaration in filter(str.strip, body[1].split(";")):
+            first, *others = declaration.split(",")
+            if not (found := _FIELD.fullmatch(first)):
+                return None
+            for field in (found, *(_FIELD.fullmatch(f"{found['type']} {each}") for each in others)):
+                kind = field and self.type_of(field["type"] + field["stars"], depth)
+                length = field and "".join(self._expanded(field["length"] or "1"))
+                if not kind or not length or not length.isdecimal():
+                    return None
+                fields.append((kind, int(length)))
+        return layouts.of_struct(fields)
 
 
 @lru_cache(maxsize=64)
@@ -214,7 +239,7 @@ def _defined_by(node: Node) -> Iterator[tuple[str, _Meaning]]:
         case "alias_declaration":
             yield field("name"), _Meaning("alias", field("type"))
         case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
-            yield field("name"), _Meaning("class")
+            yield field("name"), _Meaning("class", _COMMENT.sub(" ", text(node)))
         case "type_definition":
             for declarator in node.children_by_field_name("declarator"):
                 tokens = cuda_source.tokens(declarator)
@@ -222,7 +247,7 @@ def _defined_by(node: Node) -> Iterator[tuple[str, _Meaning]]:
                     (text(t) for t in tokens if t.type.endswith(("type", "identifier"))), ""
                 )
                 if "{" in field("type"):
-                    yield name, _Meaning("class") if len(tokens) == 1 else _UNSURE
+                    yield name, _Meaning("class", field("type")) if len(tokens) == 1 else _UNSURE
                 else:
                     stars = "".join(text(token) + " " for token in tokens if text(token) != name)
                     yield name, _Meaning("alias", f"{field('type')} {stars}")

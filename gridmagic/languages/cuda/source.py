@@ -6,6 +6,7 @@ bytes of UTF-8.
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,6 +59,25 @@ class CudaSource:
         found = self.definitions(name)
         return found[0] if len(found) == 1 else None
 
+    def why_missing(self, name: str) -> str:
+        """Say why the compiled source has no kernel by this name, and what to do about it."""
+        kernels = {each.name: each for each in self.functions if each.is_kernel}
+        if found := kernels.get(name):
+            if found.template:
+                return (
+                    f"`{name}` is a template: name an instance in name_expressions, and get that."
+                )
+            return (
+                f"`{name}` has another name once it is compiled as C++. "
+                'Write extern "C" before its __global__.'
+            )
+        if any(each.name == name for each in self.functions):
+            return f"`{name}` is no kernel: declare it __global__."
+        close = difflib.get_close_matches(name, kernels, 1)
+        known = f" It has {', '.join(f'`{each}`' for each in kernels)}." if kernels else ""
+        hint = f" Is `{close[0]}` meant?" if close else known
+        return f"The source has no kernel named `{name}`.{hint}"
+
 
 @dataclass(frozen=True)
 class Function:
@@ -81,6 +101,10 @@ class Function:
         spaces = [node for node in ancestors(self.node) if node.type == "namespace_definition"]
         names = filter(None, (space.child_by_field_name("name") for space in reversed(spaces)))
         return tuple(part.strip() for name in names for part in text(name).split("::"))
+
+    @property
+    def is_kernel(self) -> bool:
+        return b"__global__" in (self.node.text or b"").partition(b"{")[0]
 
     @property
     def is_member(self) -> bool:

@@ -19,11 +19,16 @@ def _read_launch(call: ast.Call, follow: Follow) -> LaunchSyntax | None:
     )
 
 
+def _add_shared_mem(call: ast.Call) -> tuple[ast.expr, str]:
+    return [*call.args, *(one.value for one in call.keywords)][-1], ", shared_mem={size}"
+
+
 CUPY = Dialect(
     name="CuPy",
     launch="{kernel}({grid}, {block}, ...)",
     read_launch=_read_launch,
     shared_mem="shared_mem={size}",
+    add_shared_mem=_add_shared_mem,
     opt_in="{kernel}.max_dynamic_shared_size_bytes = {size}",
     contiguous="cp.ascontiguousarray({array})",
     on_device="cp.asarray({array})",

@@ -50,8 +50,13 @@ def as_written(function: Function, names: Names) -> tuple[Parameter, ...] | None
     return tuple(
         Parameter(found.name, kind, _size(kind), used=hidden_uses or found.name in words)
         for found in function.parameters
-        for kind in [names.type_of_parameter(found)]
+        for kind in [_if_measurable(names.type_of_parameter(found))]
     )
+
+
+def _if_measurable(kind: CType | None) -> CType | None:
+    """Leave a struct of unknown size to the compiler."""
+    return kind if _size(kind) or (kind and kind.name.startswith(("cuda", "__nv"))) else None
 
 
 def as_compiled(
@@ -104,4 +109,4 @@ def _completed(written: Parameter, fact: int) -> Parameter:
 def _size(kind: CType | None) -> int | None:
     if kind and kind.pointers:
         return 8
-    return kind.itemsize if kind else None
+    return kind and (kind.layout.size if kind.layout else kind.itemsize)

@@ -34,11 +34,21 @@ def _read_launch(call: ast.Call, follow: Follow) -> LaunchSyntax | None:
     return LaunchSyntax(kernel, grid, block, shared_mem, listed(call.args))
 
 
+def _add_shared_mem(call: ast.Call) -> tuple[ast.expr, str] | None:
+    match call.func:
+        case ast.Subscript(slice=ast.Tuple([_, block])):
+            return block, ", 0, {size}"
+        case ast.Subscript(slice=ast.Tuple([_, _, stream])):
+            return stream, ", {size}"
+    return None
+
+
 NUMBA = Dialect(
     name="Numba",
     launch="{kernel}[{grid}, {block}](...)",
     read_launch=_read_launch,
     shared_mem="{size} as the fourth value in the brackets, after the stream (0)",
+    add_shared_mem=_add_shared_mem,
     on_device="cuda.to_device({array})",
     modules={"np": "numpy", "cuda": "numba.cuda"},
     language=KernelLanguage(

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import inspect
 import math
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
+from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -24,6 +26,7 @@ from gridmagic.libraries.numba.dialect import NUMBA
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import Dim3
+from gridmagic.model.errors import gist
 from gridmagic.model.indexing import Indexing
 from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
@@ -74,10 +77,25 @@ class NumbaKernel(Kernel):
     def indexing(self, block: Dim3) -> Indexing:
         return self._study.body.indexing(block)
 
+    @staticmethod
+    def copied_back(value: Any) -> Any:
+        if type(value).__name__ in ("Out", "InOut"):  # Numba's hints on which way to copy.
+            value = value.value
+        return value if isinstance(value, np.ndarray) and value.flags.writeable else None
+
+    def compile_error(self, call: Call, device: Device) -> str | None:
+        if simulation.made(self.native) or not call.lists_arguments:
+            return None
+        for position in range(len(call.args)):
+            call.premises.same(call.args, position, _kind)
+        on_engine = self.on_cpu or driver.why_no_gpu()
+        error = (self._error_on_engine if on_engine else self._error_on_gpu)(tuple(call.args))
+        return None if error is None else _explained(error)
+
     def resources(self, call: Call, device: Device) -> Resources | None:
         if self.on_cpu or driver.why_no_gpu():
             return Resources(None, self._study.declared_shared, self._launch_bound())
-        if call.dry_run or not device.present:  # No driver will object when the types change.
+        if not device.present:  # No driver will object when the types change.
             for position in range(len(call.args)):
                 call.premises.same(call.args, position, _kind)
         try:
@@ -90,6 +108,16 @@ class NumbaKernel(Kernel):
         if driver.has_architecture(device):
             return here
         return Resources(None, here.static_shared, self._launch_bound(), here.max_dynamic_shared)
+
+    def body(self) -> FunctionType:
+        return self.native.py_func  # type: ignore[no-any-return]
+
+    def with_body(self, body: Any) -> Kernel:
+        from numba import cuda
+
+        native = self.native
+        stated = [] if native._can_compile else [list(native.nopython_signatures)]
+        return NumbaKernel(cuda.jit(*stated, **native.targetoptions)(body))
 
     def is_cooperative(self) -> bool:
         return bool(self._compiled.cooperative if self._compiled else self._study.syncs_grid)
@@ -110,6 +138,33 @@ class NumbaKernel(Kernel):
         if function not in _studies:
             _studies[function] = _study(function, self.parameter_names())
         return _studies[function]
+
+    def _error_on_engine(self, args: tuple[Any, ...]) -> Exception | None:
+        from gridmagic.libraries.numba.cpu import programs
+
+        try:
+            argtypes = programs.argtypes_for(self.native, args)
+        except (TypeError, ValueError) as untyped:
+            return untyped
+        # Only success is remembered: defining a missing name cures an error.
+        passed = _compiling.setdefault(self.native, set())
+        if argtypes not in passed and (error := programs.compile_error(self.native, args)):
+            return error
+        passed.add(argtypes)
+        return None
+
+    def _error_on_gpu(self, args: tuple[Any, ...]) -> Exception | None:
+        try:
+            self._compile(args)
+        except Exception as error:
+            # numba-cuda has its own copies of Numba's errors, in some versions.
+            kinds = {kind.__name__ for kind in type(error).__mro__}
+            if kinds.isdisjoint(
+                ("NumbaError", "UnsupportedBytecodeError", "TypeError", "ValueError")
+            ):
+                raise  # The fault is not the kernel's.
+            return error
+        return None
 
     def _launch_bound(self) -> int | None:
         bounds = getattr(self.native, "targetoptions", {}).get("launch_bounds")
@@ -148,6 +203,8 @@ class _SourceFacts:
     """The bytes of the shared arrays that the kernel itself declares with a constant size."""
 
 
+_compiling: WeakKeyDictionary[Any, set[tuple[Any, ...]]] = WeakKeyDictionary()
+"""For each kernel, the types of arguments for which a dry run has seen it compile."""
 _studies: WeakKeyDictionary[Any, _SourceFacts] = WeakKeyDictionary()
 
 
@@ -165,6 +222,15 @@ def _study(function: Any, parameter_names: Sequence[str]) -> _SourceFacts:
         syncs and any(name == "cg.this_grid" for name, _ in calls),
         sum(count * itemsize for count, itemsize in filter(None, arrays)) or None,
     )
+
+
+def _explained(error: Exception) -> str:
+    """Cut one of Numba's errors down to its line, its gist and the call that it cannot type."""
+    line = getattr(getattr(error, "loc", None), "line", None)
+    text = gist(error)
+    if text.endswith(":") and (attempt := re.search(r">>> ([^\n\x1b]*)", str(error))):
+        text += f" {attempt[1]}"
+    return f"The kernel does not compile{f', at line {line}' if line else ''}: {text}"
 
 
 def _array_type(declared: Any) -> CType | None:

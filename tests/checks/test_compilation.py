@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from numba import cuda
+
+import gridmagic
+from tests.checks.dry import jitted, judged, only
+
+
+@pytest.mark.parametrize(
+    ("body", "argument", "expected"),
+    [
+        ("pass\na[0] = undefined", np.zeros(4), "name 'undefined' is not defined"),
+        ("pass\na[0] = a.sise", np.zeros(4), "at line 3: Unknown attribute 'sise'"),
+        ("a[0, 0] = 1", np.zeros(4), "setitem(array(float64, 1d, C)"),
+        ("return a[0]", np.zeros(4), "void return type"),
+        ("a[0] = 1", {"no": "array"}, "dict"),
+    ],
+)
+def test_numba_kernel_that_does_not_compile(body, argument, expected):
+    assert expected in only(judged(jitted(body), 1, 1, argument, 1), "compile-error", "error")
+
+
+def test_each_type_of_argument_is_compiled_for():
+    kernel = jitted("a[0, 0] = 1", "a")
+    with gridmagic.check(dry_run=True) as report:
+        for shape in [(2, 2), 4, (3, 3)]:
+            kernel[1, 1](np.zeros(shape))
+    assert [(len(each.findings), each.count) for each in report.launches] == [(0, 2), (1, 1)]
+
+
+def test_defining_the_missing_name_cures_it():
+    kernel = jitted("a[0] = LATER", "a")
+    only(judged(kernel, 1, 1, np.zeros(1)), "compile-error", "error")
+    kernel.py_func.__globals__["LATER"] = 1
+    assert not judged(kernel, 1, 1, np.zeros(1)).findings
+
+
+def test_a_real_launch_raises_numbas_own_error():
+    with gridmagic.check(), pytest.raises(Exception, match="sise") as raised:
+        jitted("a[0] = a.sise", "a")[1, 1](cuda.device_array(1))
+    assert not isinstance(raised.value, gridmagic.LaunchError)
