@@ -77,7 +77,10 @@ def why_no_work(call: Call) -> str | None:
 
 
 def _has_no_empty_array(grid: Dim3, args: Sequence[Any]) -> bool:
-    return all(0 not in getattr(value, "shape", ()) for value in args)
+    for value in args:  # noqa: SIM110 - A generator would double a skipped launch's cost.
+        if 0 in getattr(value, "shape", ()):
+            return False
+    return True
 
 
 def _cause(call: Call) -> Cause | None:

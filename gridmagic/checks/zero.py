@@ -54,15 +54,16 @@ def cause_of_zero(call: Call, axis: int) -> Cause | None:
         cause = reader.cause(grid)
     except Exception:  # The user's properties and `__len__` run here.
         call.premises.complete = False
-    call.premises.frame_tests.append(partial(_numbers_hold, tuple(reader.numbers.items())))
+    call.premises.frame_tests.append(partial(_numbers_hold, tuple(reader.numbers.values())))
     return cause
 
 
 def _numbers_hold(numbers: Sequence[tuple[Lookup, int | None]], frame: FrameType) -> bool:
     """Whether each expression that a cause was read from still has its value."""
     local, outer = frame.f_locals, frame.f_globals
-    for lookup, number in numbers:  # noqa: SIM110 - A generator takes longer than the lookups.
-        if whole(lookup(local, outer)) != number:
+    for lookup, number in numbers:
+        value = lookup(local, outer)
+        if value is not number and whole(value) != number:
             return False
     return True
 
@@ -72,7 +73,7 @@ class _ZeroReader:
 
     def __init__(self, frame: FrameType) -> None:
         self._locals, self._globals = frame.f_locals, frame.f_globals
-        self.numbers: dict[Lookup, int | None] = {}
+        self.numbers: dict[str, tuple[Lookup, int | None]] = {}
         """Each expression that was evaluated, and its value if that is a whole number."""
 
     def cause(self, node: ast.expr) -> Cause | None:
@@ -129,8 +130,12 @@ class _ZeroReader:
     def _number(self, node: ast.expr) -> int | None:
         lookup = lookups.lookup(node)
         number = whole(lookup(self._locals, self._globals))
-        if lookup is not lookups.unknown and not isinstance(node, ast.Constant):
-            self.numbers[lookup] = number
+        if isinstance(node, ast.BinOp | ast.UnaryOp):  # Its operands settle it.
+            for operand in ast.iter_child_nodes(node):
+                if isinstance(operand, ast.expr):
+                    self._number(operand)
+        elif lookup is not lookups.unknown and not isinstance(node, ast.Constant):
+            self.numbers[ast.dump(node)] = lookup, number
         return number
 
 
