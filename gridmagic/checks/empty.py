@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from gridmagic.checks.zero import Cause, RoundedDown, ZeroSize, cause_of_zero
@@ -41,7 +40,7 @@ def judge(call: Call, policy: Empty) -> Emptiness | None:
         return emptiness("note", f": {reason}, so there is nothing to do. Skipped.")
 
     alone = call.kernel.dialect.alone("dimension under 1")
-    if alone and _in_installed_package(call):
+    if alone and call.in_installed_package:
         rest = f".{alone} The package that launches it may rely on that."
         left = f"Left to {call.kernel.dialect.name}."
         return emptiness("note", f"{rest} {left}", left_to_library=True)
@@ -87,8 +86,3 @@ def _cause(call: Call) -> Cause | None:
     causes = [cause_of_zero(call, axis) for axis, size in enumerate(call.grid) if size == 0]
     sizes = [cause for cause in causes if isinstance(cause, ZeroSize)]
     return next(filter(None, sizes + causes), None)
-
-
-def _in_installed_package(call: Call) -> bool:
-    folders = PurePath(call.frame.f_code.co_filename).parts
-    return "site-packages" in folders or "dist-packages" in folders

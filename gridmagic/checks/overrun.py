@@ -83,11 +83,13 @@ def _overrun(
         indices = access.in_last_thread(threads, block, args)
         if indices is None or len(indices) != len(lengths):
             continue
+        firsts = access.in_last_thread((1, 1, 1), block, args) or [0] * len(indices)
         for dimension, (index, length) in enumerate(zip(indices, lengths, strict=True)):
             axes = access.indices[dimension].axes
-            if not axes or index is None:
+            # A short array may just stand in for the real one, unless it is spare threads that
+            # overrun it: those that have no guard, or the one that a guard lets slip.
+            if not axes or index is None or (firsts[dimension] or 0) >= length:
                 continue
-            # Behind a guard, an array that is far too short may just stand in for the real one.
             if index == length or (index > length and axes & _unguarded(access)):
                 return _Overrun(access, dimension, index, length)
     return None

@@ -1,10 +1,9 @@
 import pytest
 
-from gridmagic.libraries.numba.kernel import NumbaKernel
+from tests.checks.dry import skip_compilation
 
 
 @pytest.fixture(autouse=True)
-def uncompiled(request, monkeypatch):
-    """Spare the tests of the other checks the time that compiling each kernel for the CPU takes."""
+def _uncompiled(request, monkeypatch):
     if request.path.name != "test_compilation.py":
-        monkeypatch.setattr(NumbaKernel, "_error_on_engine", lambda self, args: None)
+        skip_compilation(monkeypatch)

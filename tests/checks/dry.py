@@ -36,6 +36,11 @@ def jitted(body, parameters="a, n", **names):
     return cuda.jit(scope["k"])
 
 
+def skip_compilation(monkeypatch):
+    """Spare a test of other checks the time that a dry run takes to compile a Numba kernel."""
+    monkeypatch.setattr(NumbaKernel, "_error_on_engine", lambda self, args: None)
+
+
 def judged(kernel, grid, block, *args, shared_mem=0, **options):
     """The report's entry for a launch, on which no check may have failed."""
     with gridmagic.check(dry_run=True, **options) as report:

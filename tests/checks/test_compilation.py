@@ -3,7 +3,8 @@ import pytest
 from numba import cuda
 
 import gridmagic
-from tests.checks.dry import jitted, judged, only
+from gridmagic.languages.cuda import source as cuda_source
+from tests.checks.dry import arrays, jitted, judged, only
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,31 @@ def test_a_real_launch_raises_numbas_own_error():
     with gridmagic.check(), pytest.raises(Exception, match="sise") as raised:
         jitted("a[0] = a.sise", "a")[1, 1](cuda.device_array(1))
     assert not isinstance(raised.value, gridmagic.LaunchError)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('extern "C" __global__ void fill(float* a) { *a = missing; }', "missing"),
+        ('extern "C" __global__ void fill(Unknown a) {}', "Unknown"),
+        ('extern "C" __global__ void fil(float* a) { *a = 1; }', "fill"),
+        ("__global__ void fill(float* a) { *a = 1; }", 'extern "C"'),
+    ],
+)
+def test_raw_kernel_that_cannot_be_had(cupy, code, expected):
+    launch = judged(cupy.RawKernel(code, "fill"), 1, 1, arrays().zeros(1, np.float32))
+    assert expected in only(launch, "compile-error", "error")
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('extern "C" __global__ void fil() {}', "Is `fil` meant?"),
+        ('extern "C" __global__ void add() {}', "It has `add`."),
+        ("__global__ void fill() {}", 'Write extern "C"'),
+        ("template <class T> __global__ void fill(T a) {}", "name_expressions"),
+        ('extern "C" __device__ void fill() {}', "declare it __global__"),
+    ],
+)
+def test_why_a_name_is_missing(code, expected):
+    assert expected in cuda_source.parse(code).why_missing("fill")

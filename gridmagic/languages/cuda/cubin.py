@@ -25,7 +25,7 @@ def usage(cubin: bytes, symbol: str) -> Usage:
     """Return one kernel's needs. Raises ``LookupError`` if the file has no such kernel."""
     sections = dict(_sections(cubin))
     if (code := sections.get(f".text.{symbol}")) is None:
-        raise LookupError(f'the source defines no kernel named {symbol}; is it extern "C"?')
+        raise LookupError(f"the file has no kernel named {symbol}")
     counts = dict(_attributes(cubin, sections[".nv.info"], _REGISTER_COUNT, "<II"))
     bounds = _attributes(cubin, sections[f".nv.info.{symbol}"], _MAX_THREADS, "<III")
     shared = sections[name].size if (name := f".nv.shared.{symbol}") in sections else 0

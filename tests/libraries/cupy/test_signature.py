@@ -113,15 +113,6 @@ def test_template_is_judged_by_its_own_arguments(cupy):
     assert not right.findings
 
 
-@pytest.mark.no_gpu
-def test_source_that_does_not_compile_says_so():
-    with gridmagic.check(dry_run=True) as report:
-        raw("Unknown x", "")((1,), (1,), (2.0,))
-    (launch,) = report.launches
-    assert not launch.findings
-    assert "Unknown" in launch.remarks[0]
-
-
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     ("value", "codes"), [(2.0, ["argument-type"]), (np.float32(2), []), (3, [])]
