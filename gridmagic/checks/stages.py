@@ -17,6 +17,7 @@ from gridmagic.checks import (
     overflow,
     overrun,
     resources,
+    stale,
 )
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
@@ -45,6 +46,7 @@ KERNEL: tuple[Check, ...] = (
     dynamic_shared.overlapping_shared_arrays,
     resources.cooperative_grid,
     aliasing.aliased_arguments,
+    stale.stale_globals,
     coverage.coverage,
     overrun.spare_threads,
     overflow.index_overflow,

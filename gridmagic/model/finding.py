@@ -24,6 +24,7 @@ Code = Literal[
     "argument-type",
     "argument-layout",
     "aliased-argument",
+    "stale-global",
     "index-overflow",
     "missing-axis",
     "uncovered",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gridmagic.model.call import Call
     from gridmagic.model.devices import Device
     from gridmagic.model.signature import Parameter
+    from gridmagic.model.stale import StaleGlobal
 
 
 class Kernel(ABC):
@@ -99,6 +100,10 @@ class Kernel(ABC):
     def with_body(self, body: Any) -> Kernel:
         """Return a like kernel, with the same options and signatures, from an edited body."""
         raise NotImplementedError
+
+    def stale_globals(self, call: Call) -> list[StaleGlobal]:
+        """Return the variables whose old values a launch would use, and note the premises."""
+        return []
 
     def is_cooperative(self) -> bool:
         """Whether all blocks have to run at once. Ask after :meth:`resources`."""

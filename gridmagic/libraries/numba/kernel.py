@@ -32,6 +32,7 @@ from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
 from gridmagic.model.observation import Observation
 from gridmagic.model.signature import CType, Parameter
+from gridmagic.model.stale import StaleGlobal
 from gridmagic.system import driver
 
 
@@ -126,6 +127,16 @@ class NumbaKernel(Kernel):
         from gridmagic.libraries.numba.fusion import launcher
 
         return launcher.fuse(self.native, call)
+
+    def plain_fusion(self, call: Call) -> str | None:
+        from gridmagic.libraries.numba.fusion import plain
+
+        return plain.plain_fusion(self.native, call)
+
+    def stale_globals(self, call: Call) -> list[StaleGlobal]:
+        from gridmagic.libraries.numba import stale
+
+        return stale.in_launch(self.native, call)
 
     def replay(self, call: Call, seen: Observation) -> None:
         from gridmagic.libraries.numba.cpu import launcher
