@@ -1,5 +1,6 @@
 """The extension and the widget in a real JupyterLab and Notebook, each with a real kernel."""
 
+import itertools
 import re
 
 import nbformat
@@ -7,11 +8,11 @@ import pytest
 
 from gridmagic.notebook.bundle import MIME_TYPE
 from tests.browser.jupyter import PANEL, Notebook, Server
-from tests.notebook.live import WIDGET
+from tests.kernels import ROOT
 
 pytest.importorskip("jupyterlab", reason="JupyterLab is not installed")
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 SETUP = """%load_ext gridmagic
 import gridmagic, numpy as np
@@ -20,6 +21,7 @@ a, runs = np.zeros(70_000), 0"""
 KERNEL = "@cuda.jit\ndef mark(a):  # naïve 😀\n    a[cuda.blockIdx.y] += cuda.blockIdx.y"
 LAUNCH = "mark[(1, 70_000), 1](a)"
 CHECKED = f"%%gridcheck\n{LAUNCH}\nprint('right:', np.array_equal(a, np.arange(70_000)))"
+SWAPPED = "%%gridcheck\nmark[32, 2048](a)"
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +51,8 @@ def run(page, server):
         notebook.close()
 
 
-def press(notebook, label="Fuse grid", cell=-1):
-    notebook.cell(cell).get_by_role("button", name=label).click()
+def press(notebook, label="Fuse grid and rerun", cell=-1):
+    notebook.cell(cell).get_by_role("button", name=label, exact=True).click()
 
 
 def shows(notebook, text, cell=-1):
@@ -67,10 +69,19 @@ def test_one_click_gives_the_right_result_and_ctrl_z_undoes_its_edit(run, app):
     press(notebook)
     shows(notebook, "right: True")
     assert notebook.texts() == [SETUP, edit["after"], CHECKED]
-    assert notebook.counts() == [1, 4, 5]
+    assert notebook.counts() == [1, 2, 4]
     notebook.cell(1).locator(".cm-line").first.click()
     notebook.page.keyboard.press("ControlOrMeta+z")
     assert notebook.texts()[1] == KERNEL
+
+
+def test_the_readmes_example_is_fixed_by_a_click(run):
+    define, check = re.findall(r"(?s)```python\n(.*?)\n```", (ROOT / "README.md").read_text())[:2]
+    notebook = run(define, check.replace(" --fuse", ""))
+    press(notebook)
+    expect(notebook.cell(1).locator(".outcome")).to_contain_text("fused")
+    assert "@gridmagic.fuse\n@cuda.jit" in notebook.texts()[0]
+    assert notebook.value("np.unique(image.copy_to_host()).tolist()") == [2]
 
 
 def test_one_click_adds_the_option_where_the_kernel_is_imported(run, server):
@@ -89,18 +100,61 @@ def test_one_click_rewrites_a_raw_kernel(run, cupy):
     press(notebook)
     expect(notebook.cell(3).get_by_role("button", name="Fuse grid")).to_have_count(0)
     assert not notebook.value("gridmagic.last_report().needs_attention")
-    assert notebook.texts()[1] != source
+    assert notebook.texts()[2] == "mark = gridmagic.fuse(cupy.RawKernel(source, 'mark'))"
 
 
-def test_the_edit_of_two_cells_is_undone_in_one_step(run):
-    helper = "@cuda.jit(device=True)\ndef row():\n    return cuda.blockIdx.y"
-    cells = [SETUP, helper, "@cuda.jit\ndef mark(a):\n    a[row()] += row()", CHECKED]
+def test_one_click_fixes_two_kernels_and_is_undone_in_one_step(run):
+    both = f"%%gridcheck --dry-run\n{LAUNCH}\n{LAUNCH.replace('mark', 'other')}"
+    cells = [SETUP, KERNEL, KERNEL.replace("mark", "other"), both]
     notebook = run(*cells)
-    press(notebook)
-    shows(notebook, "right: True")
-    assert [new != old for new, old in zip(notebook.texts(), cells, strict=True)].count(True) == 2
+    press(notebook, "Fuse grid: edit only")
+    shows(notebook, "Edited 2 cells.")
+    assert ["@gridmagic.fuse" in text for text in notebook.texts()] == [False, True, True, False]
+    assert notebook.counts() == [1, 2, 3, 4]
     notebook.command("notebook:undo-cell-action")
     assert notebook.texts() == cells
+
+
+@pytest.mark.parametrize("cells", [(KERNEL, CHECKED), (KERNEL, SWAPPED)], ids=["insert", "replace"])
+def test_no_mix_of_undo_and_redo_leaves_anything_but_the_old_text_or_the_new(run, cells):
+    notebook = run(SETUP, *cells)
+    before = notebook.texts()
+    notebook.cell(2).get_by_role("button", name="edit only").first.click()
+    shows(notebook, "Edited 1 cell.")
+    after = notebook.texts()
+    (edited,) = (at for at in range(3) if before[at] != after[at])
+    editor, keyboard = notebook.cell(edited).locator(".cm-content"), notebook.page.keyboard
+
+    def key(name):
+        editor.focus()
+        if "+" not in name.removeprefix("Shift+"):
+            keyboard.press("Escape")
+        keyboard.press(name)
+        return notebook.texts()
+
+    undo, redo = "ControlOrMeta+z", "ControlOrMeta+Shift+z"
+    assert [key(name) for name in ("z", "Shift+z", undo)] == [before, after, before]
+    assert [key(name) for name in (redo, undo, redo, "z")] == [after, before, after, before]
+    for name in itertools.chain(*itertools.permutations(["z", "Shift+z", undo, redo], 3)):
+        assert key(name) in (before, after)
+
+
+def test_z_leaves_a_cell_alone_that_was_typed_in_since_the_fix(run):
+    notebook = run(SETUP, KERNEL, CHECKED)
+    press(notebook, "Fuse grid: edit only")
+    shows(notebook, "Edited 1 cell.")
+    notebook.set_text(1, typed := f"# mine\n{notebook.texts()[1]}")
+    notebook.command("notebook:undo-cell-action")
+    expect(notebook.page.get_by_text("Undo within the cell instead")).to_be_visible()
+    assert notebook.texts()[1] == typed
+
+
+def test_an_edit_lands_in_its_place_after_emoji_and_windows_line_endings(run):
+    text = "# 😀😀\r\nunused = 1\r\n" + KERNEL.replace("\n", "\r\n")
+    notebook = run(SETUP, text, CHECKED)
+    press(notebook)
+    shows(notebook, "right: True")
+    assert notebook.texts()[1] == text.replace("@cuda", "@gridmagic.fuse\r\n@cuda")
 
 
 def test_a_defining_cell_that_does_other_work_is_not_run(run):
@@ -111,13 +165,14 @@ def test_a_defining_cell_that_does_other_work_is_not_run(run):
     assert notebook.counts() == [1, 2, 4]
 
 
-def test_a_checked_cell_that_did_work_waits_for_a_second_click(run):
-    notebook = run(SETUP, CHECKED.replace(LAUNCH, f"{KERNEL}\nruns += 1\n{LAUNCH}"))
-    press(notebook)
-    shows(notebook, "because it had already run `runs += 1`")
-    assert notebook.value("[runs, a.max()]") == [1, 0]
-    press(notebook, "Run the cell again")
-    shows(notebook, "right: True")
+def test_a_cell_that_stopped_in_a_loop_is_edited_and_not_rerun(run):
+    loop = f"%%gridcheck\nfor _ in batches:\n    {LAUNCH}"
+    notebook = run(SETUP, f"{KERNEL}\nbatches = iter(range(3))", loop)
+    shows(notebook, "The cell stopped part-way")
+    expect(notebook.cell(2).get_by_role("button", name="rerun")).to_have_count(0)
+    press(notebook, "Fuse grid")
+    shows(notebook, "Edited 1 cell.")
+    assert notebook.value("list(batches)") == [1, 2]
 
 
 def test_a_cell_that_changed_or_is_gone_stops_the_click(run):
@@ -132,7 +187,7 @@ def test_a_cell_that_changed_or_is_gone_stops_the_click(run):
     notebook.select(1)
     notebook.command("notebook:delete-cell")
     press(notebook)
-    shows(notebook, "the cell that defines the kernel is gone")
+    shows(notebook, "the cell to edit is gone")
     assert (notebook.texts(), notebook.counts()) == ([SETUP, CHECKED], [1, 3])
 
 
@@ -165,6 +220,8 @@ def test_a_notebook_reopened_without_its_kernel_shows_its_pictures_and_edits_not
     notebook.open()
     expect(notebook.cell(1).locator(".gridmagic canvas").first).to_be_visible()
     expect(notebook.cell(3).locator(".gridmagic canvas").first).to_be_visible()
+    notebook.cell(1).get_by_label("block.x", exact=True).fill("64")
+    shows(notebook, "from an earlier run of the kernel", cell=1)
     press(notebook)
     shows(notebook, "from an earlier run of the kernel")
     assert notebook.texts()[2:] == [KERNEL, CHECKED]
@@ -175,9 +232,9 @@ def test_an_untrusted_output_is_drawn_as_text_and_reaches_no_kernel(run, server)
     notebook.save()
     # Its widget is live and its edit fits: only the lack of trust stands in the way.
     saved = nbformat.read(server.folder / notebook.name, 4)
-    (forms,) = [output.data for output in saved.cells[2].outputs if "data" in output]
-    assert WIDGET in forms
-    forms[MIME_TYPE]["launches"][0]["kernel"] = "<img src=x onerror=alert(1)>"
+    (output,) = [each for each in saved.cells[2].outputs if MIME_TYPE in each.get("data", ())]
+    assert output.metadata[MIME_TYPE]["widget"]
+    output.data[MIME_TYPE]["launches"][0]["kernel"] = "<img src=x onerror=alert(1)>"
     nbformat.write(saved, server.folder / notebook.name)
     notebook.open()
     shows(notebook, "<img src=x onerror=alert(1)>")
@@ -203,19 +260,36 @@ def test_an_edit_forged_into_an_output_is_never_used(run):
     assert notebook.value("runs") == 0
 
 
-def test_a_finding_is_underlined_until_its_line_or_its_report_goes(run):
+def test_a_span_is_underlined_until_it_or_its_report_goes(run):
     helper = f"def go():  # 😀\n    {LAUNCH}"
     notebook = run(SETUP, KERNEL, helper, "%%gridcheck\ngo()")
     underline = notebook.cell(2).locator(".gridmagic-error")
-    expect(underline).to_have_text(LAUNCH)
+    expect(underline).to_contain_text("70_000")
+    span = underline.inner_text()
     underline.hover()
     expect(notebook.page.locator(".gridmagic-tooltip")).to_contain_text("grid.y is 70,000")
     notebook.set_text(2, helper.replace("70_000", "7"))
     expect(underline).to_have_count(0)
     notebook.set_text(2, f"\n\n{helper}")
-    expect(underline).to_have_text(LAUNCH)
+    expect(underline).to_have_text(span)
     notebook.command("notebook:clear-all-cell-outputs")
     expect(underline).to_have_count(0)
+
+
+def test_an_underline_follows_typing_and_never_jumps_to_an_identical_line(run):
+    notebook = run(SETUP, KERNEL, f"%%gridcheck\n{LAUNCH}\n{LAUNCH}")
+    lines, keyboard = notebook.cell(2).locator(".cm-line"), notebook.page.keyboard
+    marked = "lines => lines.map(line => !!line.querySelector('.gridmagic-error'))"
+    expect(notebook.cell(2).locator(".gridmagic-error")).to_have_count(1)
+    lines.first.click()
+    for keys in (["ControlOrMeta+End", "Enter", "x"], ["ControlOrMeta+Home", "End", "Enter"]):
+        for key in keys:
+            keyboard.press(key)
+    assert lines.evaluate_all(marked) == [False, False, True, False, False]
+    for key in ("ArrowDown", "Shift+ArrowDown", "Delete"):
+        keyboard.press(key)
+    assert notebook.texts()[2] == f"%%gridcheck\n\n{LAUNCH}\nx"
+    assert not any(lines.evaluate_all(marked))
 
 
 def test_the_palette_toggles_the_magic(run):
@@ -239,42 +313,50 @@ def test_the_explorer_and_its_traits_follow_each_other(run, request, which):
     block.press("Enter")
     shows(notebook, "block-limit", cell=1)
     assert notebook.value("explorer.block[0]") == 2048
+    expect(block).to_be_focused()
+    notebook.save()
+    words, picture, _ = nbformat.read(notebook.server.folder / notebook.name, 4).cells[1].outputs
+    assert "block.x is 2,048" in words.data["text/html"]
+    assert "Block: 2,048 threads" in picture.metadata["image/png"]["alt"]
 
 
 @pytest.mark.parametrize("which", ["server", "server_without_extension"])
 def test_a_trace_is_asked_about_a_thread_that_was_not_saved(run, request, which):
     cells = [SETUP, KERNEL, "%%gridcheck --trace\nmark[(1, 500), 1](a[:500])"]
     notebook = run(*cells, server=request.getfixturevalue(which))
-    press(notebook, "mark")
+    notebook.cell(2).locator(".line").click()
     block = notebook.cell(2).get_by_role("textbox", name="blockIdx")
     block.fill("0, 321")
     block.press("Enter")
     expect(notebook.cell(2).get_by_label("Accesses of the thread")).to_contain_text("a[321]")
 
 
-def test_without_the_extension_a_saved_widget_state_shows_the_picture(
-    run, server_without_extension
+@pytest.mark.parametrize("which", ["server", "server_without_extension"])
+def test_with_neither_extension_nor_kernel_the_words_and_pictures_show(
+    run, request, which, server_without_extension
 ):
-    notebook = run(SETUP, KERNEL, CHECKED, server=server_without_extension)
-    state = notebook.value("__import__('ipywidgets').Widget.get_manager_state()")
+    notebook = run(SETUP, KERNEL, CHECKED, server=request.getfixturevalue(which))
+    expect(notebook.cell(2).locator(".gridmagic canvas").first).to_be_visible()
+    expect(notebook.cell(2).locator("img:visible, .jp-RenderedHTML:visible")).to_have_count(0)
     notebook.save()
     notebook.close()
-    path = server_without_extension.folder / notebook.name
-    saved = nbformat.read(path, 4)
-    saved.metadata.widgets = {"application/vnd.jupyter.widget-state+json": state}
-    nbformat.write(saved, path)
-    notebook.open()
-    notebook.page.evaluate(f"for (const cell of {PANEL}.model.cells) cell.trusted = true")
-    expect(notebook.cell(2).locator(".jp-OutputArea svg[role=img]").first).to_be_visible()
+    cells = nbformat.read(notebook.server.folder / notebook.name, 4).cells
+    if which == "server":  # No widget is saved whose model could be missed.
+        assert "widget-view" not in str(cells)
+    notebook.server, notebook.name = server_without_extension, server_without_extension.write(cells)
+    notebook.open()  # As a new file, it is not trusted either.
+    expect(notebook.cell(2).locator(".jp-RenderedHTML")).to_contain_text("grid.y is 70,000")
+    expect(notebook.cell(2).locator("img")).to_be_visible()
 
 
 def test_without_the_extension_a_click_fuses_the_kernel_and_leaves_the_text(
     run, server_without_extension
 ):
     notebook = run(SETUP, KERNEL, CHECKED, server=server_without_extension)
-    press(notebook)
-    shows(notebook, "The cell text is unchanged")
-    expect(notebook.cell(2).get_by_role("button", name="Copy")).to_be_visible()
+    press(notebook, "Fuse grid")
+    shows(notebook, "New text of cell [2]")
     assert notebook.texts() == [SETUP, KERNEL, CHECKED]
     notebook.run(2)
     shows(notebook, "right: True")
+    kept = notebook.cell(2).get_by_label("Fixes to keep").locator("textarea")
+    expect(kept).to_have_value(f"@gridmagic.fuse\n{KERNEL}")
