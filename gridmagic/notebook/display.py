@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from gridmagic.core.report import Report
 from gridmagic.model.cells import Cell
 from gridmagic.model.launch import Trace
-from gridmagic.notebook import bundle
+from gridmagic.notebook import bundle, underlines
 from gridmagic.notebook.click import Click
 from gridmagic.notebook.history import History
 from gridmagic.notebook.kept import KeptText
@@ -42,7 +42,7 @@ class Display:
         cell = self._running_cell()
         click = Click(report, cell, self._history, self._kept)
         data = self._data(report, cell, click)
-        outputs = bundle.Outputs({"underlines": self._underlines(report, cell)})
+        outputs = bundle.Outputs({"underlines": underlines.of(report, self._history)})
         if self._widgets is None or bundle.is_unattended():
             outputs.show(data)
             return lambda: outputs.update(self._data(report, cell, click))
@@ -84,27 +84,6 @@ class Display:
             else:
                 continue
             self._live.remove(older)
-
-    def _underlines(self, report: Report, running: Cell) -> list[dict[str, Any]]:
-        """Say where each launch with a finding is written: by its text too, as lines move."""
-        underlines = []
-        for position, launch in enumerate(report.launches):
-            cell = self._history.cell_of(launch.site.file) if launch.findings else None
-            if cell is None:
-                continue
-            lines = cell.text.split("\n")
-            line = launch.site.line
-            if not cell.text.lstrip().startswith("%%gridcheck"):  # IPython drops leading blanks.
-                line += next((at for at, written in enumerate(lines) if written.strip()), 0)
-            underlines.append(
-                {
-                    "launch": position,
-                    "elsewhere": cell.text != running.text,
-                    "line": line,
-                    "text": "".join(lines[line - 1 : line]).strip(),
-                }
-            )
-        return underlines
 
 
 @dataclass(eq=False)

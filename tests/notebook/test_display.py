@@ -107,23 +107,21 @@ def test_a_bad_request_is_answered_with_its_fault(kernel):
 
 
 @pytest.mark.parametrize(
-    ("cells", "place"),
+    ("cells", "span"),
     [
-        (["%%gridcheck\n\n  scale[0, 1](empty)"], (False, 3, "scale[0, 1](empty)")),
-        (["%%gridcheck\r\n%time scale[0, 1](empty)\r\n"], (False, 2, "%time scale[0, 1](empty)")),
-        (
-            ["\n\ndef go():\n\tscale[0, 1](empty)  # é", "%%gridcheck\ngo()"],
-            (True, 4, "scale[0, 1](empty)  # é"),
-        ),
+        (["%%gridcheck\n\n  scale[0, 1](empty)"], "0"),
+        (["%%gridcheck\r\n%time scale[0, 1](empty)\r\n"], "%time scale[0, 1](empty)"),
+        (["\n\ndef go():  # 😀\n\tscale[0, 1](empty)", "%%gridcheck\ngo()"], "0"),
     ],
     ids=["indented", "timed", "in another cell"],
 )
-def test_a_finding_is_placed_on_its_line(kernel, cells, place):
+def test_a_finding_is_placed_on_its_span(kernel, cells, span):
     kernel.ok("empty = np.ones((0, 0))")
     said = [message for cell in cells for message in run(kernel, cell, cellId=cell)]
     metadata, *_ = [content["metadata"] for kind, content in said if kind == "display_data"]
     (underline,) = metadata[MIME_TYPE]["underlines"]
-    assert (underline["elsewhere"], underline["line"], underline["text"]) == place
+    assert underline["cell_id"] == cells[0]
+    assert cells[0][underline["start"] : underline["end"]] == span
 
 
 @pytest.mark.parametrize("sanitize", [False, True])

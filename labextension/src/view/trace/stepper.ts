@@ -74,7 +74,7 @@ export class Stepper {
       this.rows,
       ...statements.map((statement) => this.row(statement, lines)),
       !statements.length && h('p.muted', 'No thread touches shared memory in this phase.'),
-      truncated && h('p.muted', "Later turns of the threads' loops are not drawn."),
+      truncated && h('p.muted', 'Later accesses are not drawn.'),
     );
     this.highlight();
   }
