@@ -4,9 +4,11 @@ import importlib
 import importlib.util
 import statistics
 import time
+from contextlib import nullcontext
 
 from numba import cuda
 
+import gridmagic
 from gridmagic.system import driver
 from tests.kernels import Kernel
 
@@ -37,8 +39,10 @@ def host_times(cases):
     print("\n| Host time of a repeated launch | native, µs | fused, µs | added, µs |")
     print("|---|---|---|---|")
     for library, module in cases.items():
-        native, fused = interleaved(module.host_case(), repeats=100, rounds=99)
-        print(f"| {library} | {native:.1f} | {fused:.1f} | {fused - native:.1f} |")
+        for where, context in [("", nullcontext), (", in a check", gridmagic.check)]:
+            with context():
+                native, fused = interleaved(module.host_case(), repeats=100, rounds=99)
+            print(f"| {library}{where} | {native:.1f} | {fused:.1f} | {fused - native:.1f} |")
     print()
 
 
