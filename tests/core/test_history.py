@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridmagic
-from tests.checks.dry import INDEX, XY, arrays, jitted, raw
+from tests.checks.dry import INDEX, XY, arrays, jitted, raw, skip_compilation
 
 BODIES = [
     f"{INDEX} if (i < n) a[i] = dt + b[i + m * n];",
@@ -65,6 +65,7 @@ def test_history_never_changes_a_verdict(body, room, monkeypatch):
         kernel = raw("float* a, float* b, float dt, int n, int m", body)
     elif gridmagic.core.cpu_mode.is_on():
         kernel = jitted(body, "a, b, dt, n, m")
+        skip_compilation(monkeypatch)
     else:
         pytest.skip("on a GPU, each mixture of types would be compiled")
     launches = list(walk(f"{body}{room}"))
