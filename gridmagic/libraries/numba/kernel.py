@@ -96,7 +96,7 @@ class NumbaKernel(Kernel):
     def resources(self, call: Call, device: Device) -> Resources | None:
         if self.on_cpu or driver.why_no_gpu():
             return Resources(None, self._study.declared_shared, self._launch_bound())
-        if not device.present:  # No driver will object when the types change.
+        if call.dry_run or not device.present:  # No driver will object when the types change.
             for position in range(len(call.args)):
                 call.premises.same(call.args, position, _kind)
         try:
