@@ -13,6 +13,8 @@ from gridmagic.model.devices import Device
 from gridmagic.model.launch import Resources
 
 _INVALID_VALUE = 1
+_SETTABLE = (8, 9, 11, 12, 13, 14, 15)
+"""The attributes of a function that a program may set: those of shared memory, and of clusters."""
 
 
 @cache
@@ -54,23 +56,17 @@ def has_architecture(device: Device) -> bool:
 def resources(function: int, threads: int, shared_mem: int) -> Resources:
     """Return what a loaded ``CUfunction`` needs, and how many such blocks run at once."""
     handle, value = ctypes.c_void_p(function), ctypes.c_int()
-
-    def attribute(number: int) -> int:
-        """Read one ``CUfunction_attribute``, by its number in cuda.h."""
-        _require(library().cuFuncGetAttribute(ctypes.byref(value), number, handle))
-        return value.value
-
-    figures = attribute(4), attribute(1), attribute(0), attribute(8)
+    registers, static, most_threads, dynamic = (_attribute(function, n) for n in (4, 1, 0, 8))
     impossible = library().cuOccupancyMaxActiveBlocksPerMultiprocessor(
         ctypes.byref(value), handle, threads, ctypes.c_size_t(shared_mem)
     )
-    return Resources(*figures, blocks_per_multiprocessor=0 if impossible else value.value)
+    return Resources(registers, static, most_threads, dynamic, 0 if impossible else value.value)
 
 
 def function_of(kernel: int) -> int:
     """Return the ``CUfunction`` that a ``CUkernel`` is in the current context."""
     function = ctypes.c_void_p()
-    _require(library().cuKernelGetFunction(ctypes.byref(function), ctypes.c_void_p(kernel)))
+    call("cuKernelGetFunction", ctypes.byref(function), ctypes.c_void_p(kernel))
     return function.value or 0
 
 
@@ -90,7 +86,33 @@ def parameter_sizes(function: int) -> tuple[int, ...] | None:
 def download(target: int, source: int, size: int) -> None:
     """Copy bytes from the current GPU to the host."""
     addresses = ctypes.c_void_p(target), ctypes.c_uint64(source)
-    _require(library().cuMemcpyDtoH_v2(*addresses, ctypes.c_size_t(size)))
+    call("cuMemcpyDtoH_v2", *addresses, ctypes.c_size_t(size))
+
+
+def variable(function: int, symbol: str) -> range:
+    """Return the addresses of a variable in the module that a ``CUfunction`` belongs to."""
+    module, address, size = ctypes.c_void_p(), ctypes.c_uint64(), ctypes.c_size_t()
+    call("cuFuncGetModule", ctypes.byref(module), ctypes.c_void_p(function))
+    call("cuModuleGetGlobal_v2", ctypes.byref(address), ctypes.byref(size), module, symbol.encode())
+    return range(address.value, address.value + size.value)
+
+
+def copy_attributes(target: int, source: int) -> None:
+    """Give one ``CUfunction`` whatever has been set on another."""
+    for number in _SETTABLE:
+        wanted, present = (_attribute(function, number) for function in (source, target))
+        if wanted != present:
+            call("cuFuncSetAttribute", ctypes.c_void_p(target), number, wanted)
+
+
+def call(name: str, *args: object) -> None:
+    """Call a function of the driver, and raise ``RuntimeError`` if it fails."""
+    if status := getattr(library(), name)(*args):
+        text = ctypes.c_char_p()
+        library().cuGetErrorName(status, ctypes.byref(text))
+        raise RuntimeError(
+            f"the CUDA driver reports {(text.value or b'error').decode()} ({status})"
+        )
 
 
 @cache
@@ -129,6 +151,8 @@ def _read_device(ordinal: int) -> Device:
     )
 
 
-def _require(status: int) -> None:
-    if status:
-        raise RuntimeError(f"the CUDA driver reports error {status}")
+def _attribute(function: int, number: int) -> int | None:
+    """Read one ``CUfunction_attribute``, by its number in cuda.h, if the driver knows it."""
+    value = ctypes.c_int()
+    failed = library().cuFuncGetAttribute(ctypes.byref(value), number, ctypes.c_void_p(function))
+    return None if failed else value.value

@@ -1,0 +1,1 @@
+"""What the guarded copies of all libraries share: their launch, and how they report."""
