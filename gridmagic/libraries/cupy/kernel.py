@@ -24,6 +24,7 @@ from gridmagic.libraries.cupy.nvrtc import CompileError, CudaProgram, name_of, o
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import Dim3
+from gridmagic.model.guard import Guard
 from gridmagic.model.indexing import Indexing
 from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
@@ -104,6 +105,11 @@ class CupyKernel(Kernel):
         like = CupyKernel(edited)
         like._study.opted_in = self._study.opted_in
         return like
+
+    def guard(self, call: Call, keep_going: bool) -> Guard:
+        from gridmagic.libraries.cupy.guard import launch
+
+        return launch.prepared(call, keep_going)
 
     def replay(self, call: Call, seen: Observation) -> None:
         from gridmagic.libraries.cupy.cpu import launcher
