@@ -9,10 +9,11 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from gridmagic.checks import stages
-from gridmagic.core import fusing
+from gridmagic.core import aspects, fusing
 from gridmagic.core.report import Report
 from gridmagic.core.running import Running
 from gridmagic.model import devices
+from gridmagic.model.aspects import Aspect
 from gridmagic.model.call import Call
 from gridmagic.model.cells import Notebook
 from gridmagic.model.devices import Device
@@ -64,6 +65,7 @@ class Checker:
         if call.kernel.derived:
             call.run()
             return Decision(self._describe(call))
+        self._running.settle()
         launch, judgement, fused = self._decide(call)
         if launch.outcome in ("ran", "fused"):
             try:
@@ -71,16 +73,23 @@ class Checker:
             except BaseException as error:
                 self._record_failure(launch, judgement, error)
                 raise
-            if judgement.errors:
-                launch.outcome = "refused"
         entry = self._record(launch, judgement)
         if self._offers and entry is launch and launch.findings:
             judged = replace(call, kernel=fused.as_kernel()) if fused else call
             self._offers.note(judged, launch, self._device())
         if launch.outcome == "refused":
             raise _refusal(launch, entry)
-        self._running.limit_repeats(call, entry)
+        self._running.recorded(call, launch, entry)
         return Decision(entry, fused)
+
+    @property
+    def awaits_verdict(self) -> bool:
+        """Whether a guarded launch is still running, so that no repeat may bypass the checker."""
+        return self._running.awaits_verdict
+
+    def finish(self) -> None:
+        """Wait for the guarded launches that still run. Raises ``LaunchError`` for a bad one."""
+        self._running.settle(last=True)
 
     def explain(self, call: Call, error: Exception) -> None:
         """Record a repeat that the library rejected; raise ``LaunchError`` if a check knows why."""
@@ -90,6 +99,7 @@ class Checker:
         if isinstance(error, LaunchError):  # CPU mode checks indices in every launch.
             launch.on_cpu, launch.outcome = True, "refused"
             judgement.add(error.launch.findings)
+            aspects.revise(launch, Aspect("bounds", "yes"), Aspect("races", "no", aspects.UNTRACED))
         if launch.outcome == "refused":
             raise _refusal(launch, self._record(launch, judgement)) from None
         self._record_failure(launch, judgement, error)
@@ -116,6 +126,7 @@ class Checker:
             else:
                 launch.rewrite = self._fusing.make(call, judgement)
         launch.resources = call.resources
+        launch.checked = aspects.before_running(call, judgement)
         with judgement.checking("arguments"):
             launch.arguments = call.arguments
 

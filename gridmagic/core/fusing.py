@@ -11,7 +11,6 @@ from gridmagic.checks.grid import fused_note
 from gridmagic.fixes.fuse import fuse_grid
 from gridmagic.fixes.nesting import is_nested
 from gridmagic.fusion import fuse
-from gridmagic.libraries.fused.fitting import check_fits
 from gridmagic.model.call import Call
 from gridmagic.model.cells import Notebook
 from gridmagic.model.devices import Device
@@ -68,6 +67,8 @@ class FusingOffers:
 
 
 def _verified(call: Call) -> Fused:
+    from gridmagic.libraries.fused.fitting import check_fits  # It needs NumPy.
+
     fused = call.kernel.fuse(call)
     check_fits(call, fused)
     return fused

@@ -66,7 +66,10 @@ class LaunchGate:
 
     def _submit(self, call: Call) -> Decision | None:
         for checker in self.checkers[-1:]:
-            return checker.submit(call)
+            decision = checker.submit(call)
+            if checker.awaits_verdict:
+                self._cache.clear()
+            return decision
         call.run()  # Another thread has ended the check.
         return None
 

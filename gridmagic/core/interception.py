@@ -31,6 +31,7 @@ def in_charge(checker: Checker) -> Iterator[Report]:
             if len(checkers) == 1:
                 _put_hooks_on()
         yield checker.report
+        checker.finish()
     finally:
         with _lock:
             position = checkers.index(checker)  # Checks on different threads end in any order.

@@ -41,7 +41,8 @@ class Trial:
         must = proposal.needs_trace or bool(finding.culprits and self.launch.outcome != "checked")
         may = (kernel.on_cpu and not self.options.dry_run) or self.launch.trace is not None
         traced = (must or may) and "args" not in proposal.call and self._trace(call, judgement)
-        if (must and not traced) or not self._cures(finding, judgement.findings):
+        stopped = traced and any(found.code == "out-of-bounds" for found in judgement.findings)
+        if (must and not traced) or stopped or not self._cures(finding, judgement.findings):
             return None
         others = any(found.code == finding.code for found in judgement.findings)
         result = f"one {finding.code} less" if others else f"no {finding.code}"

@@ -13,7 +13,7 @@ from gridmagic.core.interception import in_charge
 from gridmagic.core.report import Report
 from gridmagic.engine import history as engine_history
 from gridmagic.fixes.offers import Offers
-from gridmagic.model.launch import Launch
+from gridmagic.model.launch import Launch, LaunchError
 from gridmagic.notebook.display import Display
 from gridmagic.notebook.header import Settings
 from gridmagic.notebook.history import History
@@ -39,7 +39,7 @@ class Session:
         self._running: list[str] = []  # A magic such as %%capture runs a cell inside a cell.
         self._check = ExitStack()
         self._check_depth = 0
-        self._report: Report | None = None
+        self._checker: Checker | None = None
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -64,20 +64,22 @@ class Session:
         options = replace(settings.options, fuse=fuse)
         offers = Offers(self.history, options)
         checker = Checker(options, self.history, partial(locate, self.history), offers)
-        self._check_depth, self._report = len(self._running), checker.report
+        self._check_depth, self._checker = len(self._running), checker
         self._check.callback(self._publish, checker.report, offers, settings.quiet, asked)
         self._check.enter_context(in_charge(checker))
 
     def will_report(self, launch: Launch) -> bool:
         """Whether the running cell's report has an entry for this very launch."""
-        return self._report is not None and any(one is launch for one in self._report.launches)
+        return any(
+            one is launch for one in (self._checker.report.launches if self._checker else ())
+        )
 
     def finish(self) -> None:
         """Take the hooks off and show the report, if a check is in progress."""
         self._check.close()
 
     def _publish(self, report: Report, offers: Offers, quiet: bool, asked: bool) -> None:
-        self._report = None
+        self._checker = None
         if not (asked or report.launches or report.remarks):
             return  # Under `%gridcheck on`, most cells have nothing to do with a GPU.
         self.last_report = report
@@ -121,7 +123,18 @@ class Session:
             if not self._running:
                 self.history.finish(result and (result.error_before_exec or result.error_in_exec))
         if len(self._running) < max(self._check_depth, 1):
+            self._await_verdicts(result)
             self.finish()
+
+    def _await_verdicts(self, result: Any) -> None:
+        """Fail the cell if a launch that outlasted it turns out bad."""
+        try:
+            if self._checker:
+                self._checker.finish()
+        except (LaunchError, KeyboardInterrupt) as error:
+            self._shell.showtraceback(exception_only=True)
+            if result is not None and result.success:
+                result.error_in_exec = error
 
     def _execution_ends(self) -> None:
         if not self._running:  # A silent execution has no other event.
