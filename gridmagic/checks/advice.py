@@ -147,7 +147,9 @@ def _fits(
                 return True
             # Reading the start of a longer array is what a tiled kernel does, too.
             return False if access.stores or (found or 0) < count else None
-    if block_index(axis) in access.symbols or blockless:
+    # In a[blockIdx.x * columns + threadIdx.x], the block drops out if it has that many threads.
+    slopes = (index.split(block_index(axis))[0] for index in access.indices)
+    if blockless or not all(slope.is_given and _measured(call, slope) == 0 for slope in slopes):
         return False if access.stores else None
     return thread(axis) in access.symbols or None
 

@@ -154,6 +154,11 @@ def test_arrays_show_that_a_kernel_with_a_block_for_each_row_is_swapped():
     assert "Write kernel[(1100,), (32,)](...)" in launch.findings[1].message
 
 
+def test_row_length_shows_that_a_raw_kernel_is_swapped():
+    launch = judge("a[blockIdx.x * n + threadIdx.x] = 1;", 32, 1100, (1100, 32), 32)
+    assert codes(launch) == ["block-limit", "swapped-config"]
+
+
 def test_tiled_kernel_is_swapped():
     body = (
         "__shared__ float s[256]; int i = blockIdx.x * 256 + threadIdx.x; s[threadIdx.x] = a[i];"

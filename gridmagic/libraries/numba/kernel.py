@@ -155,7 +155,7 @@ class NumbaKernel(Kernel):
 
         try:
             argtypes = programs.argtypes_for(self.native, args)
-        except (TypeError, ValueError) as untyped:
+        except (TypeError, ValueError, AttributeError) as untyped:  # It varies with the version.
             return untyped
         # Only success is remembered: defining a missing name cures an error.
         passed = _compiling.setdefault(self.native, set())
