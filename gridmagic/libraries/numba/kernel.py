@@ -27,6 +27,7 @@ from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.errors import gist
+from gridmagic.model.guard import Guard
 from gridmagic.model.indexing import Indexing
 from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
@@ -105,7 +106,7 @@ class NumbaKernel(Kernel):
             if call.dry_run:
                 raise
             return None  # The launch will raise it, with the traceback that the user expects.
-        here = driver.resources(_function(self._compiled), math.prod(call.block), call.shared_mem)
+        here = driver.resources(function_of(self._compiled), math.prod(call.block), call.shared_mem)
         if driver.has_architecture(device):
             return here
         return Resources(None, here.static_shared, self._launch_bound(), here.max_dynamic_shared)
@@ -137,6 +138,11 @@ class NumbaKernel(Kernel):
         from gridmagic.libraries.numba import stale
 
         return stale.in_launch(self.native, call)
+
+    def guard(self, call: Call, keep_going: bool) -> Guard:
+        from gridmagic.libraries.numba import guard
+
+        return guard.prepared(self._compiled, self._config, call, keep_going)
 
     def replay(self, call: Call, seen: Observation) -> None:
         from gridmagic.libraries.numba.cpu import launcher
@@ -262,7 +268,7 @@ def _kind(value: Any) -> tuple[object, ...]:
     return type(value), getattr(value, "dtype", None), getattr(value, "ndim", None)
 
 
-def _function(compiled: Any) -> int:
+def function_of(compiled: Any) -> int:
     """Return an overload's ``CUfunction``."""
     loaded = compiled._codelibrary.get_cufunc()
     handle = int(getattr(loaded.handle, "value", loaded.handle))
