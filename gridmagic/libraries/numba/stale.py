@@ -130,7 +130,7 @@ def is_same(old: Any, new: Any) -> bool:
         return False
     if isinstance(old, tuple):
         return len(old) == len(new) and all(map(is_same, old, new))
-    if isinstance(old, np.ndarray | np.generic):
+    if frozen.is_host_array(old) or isinstance(old, np.generic):
         return (old.dtype, old.shape, old.tobytes()) == (new.dtype, new.shape, new.tobytes())
     if is_jitted(old):
         return _definition(old) == _definition(new) and is_same(
@@ -164,7 +164,7 @@ def _watch(watched: list[frozen.Variable], premises: Premises) -> None:
     arrays = [
         (one.value, one.value.tobytes())
         for one in watched
-        if isinstance(one.value, np.ndarray) and one.value.nbytes <= MAX_WATCHED_BYTES
+        if frozen.is_host_array(one.value) and one.value.nbytes <= MAX_WATCHED_BYTES
     ]
 
     def unchanged(grid: object, args: object) -> bool:  # Loops, as generators take longer.

@@ -45,7 +45,8 @@ CHANGES = {
         "V",
     ),
     "in an inlined function": (
-        "V = 2\n@cuda.jit(device=True, inline='always')\ndef f():\n    return V",
+        "V = 2\n@cuda.jit(device=True, inline='always')\n"
+        "def f():\n    return V + 0 * cuda.blockIdx.y",
         "f()",
         "V = 3",
         "V",

@@ -168,7 +168,7 @@ def test_it_can_be_sent_from_a_notebook_to_another_process(kernel, tmp_path):
 def test_on_numbas_simulator():
     with Kernel(NUMBA_ENABLE_CUDASIM="1") as kernel:
         kernel.ok(f"%load_ext gridmagic\n{DEFINITION}out = np.zeros((3, 3))")
-        kernel.ok("caller = cuda.jit(lambda out: rows(out))\ncaller[(1, 3), 1](out[0])")
+        kernel.ok("rows.specialize(out[0])[(1, 3), 1](out[0])")
         kernel.ok("rows[(1, 3), 1](out[1])")
         kernel.ok("%%gridcheck\nrows[(1, 3), 1](out[2])")
         (launch,) = kernel.report()["launches"]

@@ -6,9 +6,10 @@ import dis
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridmagic.languages.python.source import nested_code
 
@@ -43,18 +44,21 @@ def variables(function: FunctionType, callers: tuple[object, ...] = ()) -> Itera
 
 def kept(value: object) -> object:
     """Copy what can change in place after a kernel has taken its contents."""
-    if isinstance(value, np.ndarray):
+    if is_host_array(value):
         return value.copy("K")
     if isinstance(value, tuple) and holds_array(value):
         return tuple.__new__(type(value), map(kept, value))
     return value
 
 
+def is_host_array(value: object) -> TypeGuard[NDArray[Any]]:
+    """Whether a kernel would take an array's contents. Of a device array it takes the address."""
+    return isinstance(value, np.ndarray) and not hasattr(type(value), "__cuda_array_interface__")
+
+
 def holds_array(value: object) -> bool:
     """Whether a value is a host array, or a tuple with one in it."""
-    return (
-        any(map(holds_array, value)) if isinstance(value, tuple) else isinstance(value, np.ndarray)
-    )
+    return any(map(holds_array, value)) if isinstance(value, tuple) else is_host_array(value)
 
 
 def is_jitted(value: object) -> bool:
