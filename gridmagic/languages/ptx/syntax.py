@@ -6,6 +6,7 @@ Directives and modifiers are held without their dot. A span is a slice of the mo
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -55,6 +56,13 @@ class Number:
     value: int
     float_bits: int = 0
     """32 or 64 if ``value`` holds the bits of a float of that width."""
+
+    @property
+    def as_float(self) -> float:
+        if not self.float_bits:
+            return float(self.value)
+        raw = self.value.to_bytes(self.float_bits // 8, "little")
+        return float(struct.unpack("<f" if self.float_bits == 32 else "<d", raw)[0])
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,21 @@ class Variable:
 
     @property
     def name(self) -> str:
-        local = re.fullmatch(r"_ZZ.*E\d+(\w+?)(?:_\d+)?", self.symbol)
-        return local[1] if local else cuda_source.qualified_name(self.symbol)[-1]
+        return source_name(self.symbol)
+
+
+def source_name(symbol: str) -> str:
+    """Return a variable's name in the source, given its symbol."""
+    if symbol.startswith("_ZZ"):  # A function's own: its length and letters, then perhaps a count.
+        for found in reversed(list(re.finditer(r"E(\d+)", symbol))):
+            end = found.end() + int(found[1])
+            if end <= len(symbol) and re.fullmatch(r"(_\d|__\d+_)?(_\$_\d+)?", symbol[end:]):
+                return symbol[found.end() : end]
+    return cuda_source.qualified_name(symbol)[-1]
+
+
+def is_compilers_own(symbol: str) -> bool:
+    return symbol.startswith(_COMPILERS_OWN)
 
 
 def used(code: str, entry: str | None = None) -> list[Variable]:
@@ -51,7 +64,7 @@ def every(code: str) -> list[Variable]:
         for found in parse(code).variables
         if found.space in ("global", "const")
         and not found.type.endswith("ref")  # A texture or a surface.
-        and not found.name.startswith(_COMPILERS_OWN)
+        and not is_compilers_own(found.name)
     ]
 
 

@@ -1,0 +1,1 @@
+"""Translate PTX to LLVM, and LLVM to machine code."""
