@@ -24,7 +24,7 @@ def swap_axes(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     """Give x the size that y had, and y that of x."""
     grid, trees = scene.launch and scene.launch.grid, scene.trees
     axes = scene.axes(grid)
-    if grid and len(axes) == 1 and isinstance(scene.call.given_grid, tuple):
+    if grid and len(axes) == 1:
         reversed_grid = trees.replace(grid, f"{trees.operand(grid)}[::-1]")
         yield from scene.reconfigured("Swap the axes", [reversed_grid])
     if len(axes) < 2:

@@ -39,12 +39,11 @@ def ask_for_it(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     launch, trees, call = scene.launch, scene.trees, scene.call
     if call.shared_mem or not (scene.node and launch and launch.block) or launch.shared_mem:
         return
-    axes = scene.axes(launch.block)
-    if isinstance(launch.block, ast.Tuple) or not isinstance(call.given_block, tuple):
-        factors = [trees.operand(axis) for axis in axes]
+    block = scene.evaluator.value(launch.block)
+    if isinstance(block, tuple) and not isinstance(launch.block, ast.Tuple):
+        factors = [f"{trees.operand(launch.block)}[{axis}]" for axis in range(len(block))]
     else:
-        count = len(components(call.given_block))
-        factors = [f"{trees.operand(launch.block)}[{axis}]" for axis in range(count)]
+        factors = [trees.operand(axis) for axis in scene.axes(launch.block)]
     if (place := call.kernel.dialect.add_shared_mem(scene.node)) is None:
         return
     cell, _, end = trees.span(place[0])
