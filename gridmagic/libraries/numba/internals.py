@@ -60,7 +60,8 @@ def compiled_globals(overload: Any, function: Any) -> dict[str, object]:
     blocks = overload.type_annotation.blocks.values() if overload.type_annotation else ()
     loads = (getattr(statement, "value", None) for block in blocks for statement in block.body)
     return {
-        load.name: load.value
+        # A recursive function with a signature is compiled before its own name has a value.
+        load.name: function if type(load.value).__name__ == "UndefinedType" else load.value
         for load in loads
         if load is not None
         and type(load).__name__ in ("Global", "FreeVar")

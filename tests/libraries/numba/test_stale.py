@@ -12,7 +12,6 @@ from numba import cuda, int64, njit
 import gridmagic
 from gridmagic.fusion import DeclinedError
 from gridmagic.libraries.numba import cpu
-from tests.kernels import ROOT
 from tests.libraries.numba.kernels import innermost, result
 
 PRELUDE = """
@@ -262,7 +261,7 @@ def test_a_kernel_from_the_disk_cache(tmp_path):
     (script := tmp_path / "cached.py").write_text(CACHED)
 
     def printed(value):
-        environment = os.environ | {"V": value, "PYTHONPATH": str(ROOT)}
+        environment = os.environ | {"V": value, "PYTHONPATH": os.pathsep.join(sys.path)}
         return subprocess.check_output([sys.executable, script], env=environment, text=True)
 
     assert printed("2") == printed("2") == "fused 2\n2\n"

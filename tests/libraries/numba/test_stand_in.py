@@ -8,7 +8,6 @@ import pickle
 import numpy as np
 import pytest
 from numba import cuda, float32, int64, typeof
-from numba.core.errors import TypingError
 
 import gridmagic
 from tests.kernels import Kernel
@@ -51,8 +50,9 @@ def test_names_may_be_defined_after_the_kernel(run_file):
 @pytest.mark.parametrize("body", ["later()", "out.nothing"])
 def test_a_kernel_that_does_not_compile_raises_numbas_own_error(body, run_file):
     kernel = run_file(f"def kernel(out):\n    {body}")["kernel"]
-    with pytest.raises(TypingError, match=r"later|nothing"):
+    with pytest.raises(Exception, match=r"later|nothing") as caught:
         launched(gridmagic.fuse(cuda.jit(kernel))[TALL, 1])
+    assert caught.typename == "TypingError"  # numba-cuda has a class of its own.
 
 
 @pytest.mark.parametrize(

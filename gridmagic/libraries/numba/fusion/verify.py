@@ -64,7 +64,7 @@ def _ptx(kernel: Any, argument_types: Argtypes, cc: tuple[int, int]) -> str:
     for link in map(linkable_code.LinkableCode.from_path_or_obj, kernel.targetoptions["link"]):
         is_source = isinstance(link, cuda.CUSource)
         modules.append(nvrtc.compile(link.data, link.name, cc)[0] if is_source else link)
-    return "\n".join(map(_as_ptx, modules))
+    return "\n".join(map(_as_ptx, modules)).replace("\0", "")  # NVRTC ends its text with one.
 
 
 def _as_ptx(module: Any) -> str:
