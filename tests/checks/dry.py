@@ -8,6 +8,7 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from gridmagic.languages.cuda import compilers
 from gridmagic.languages.python import source as python_source
 from gridmagic.libraries.numba.kernel import NumbaKernel
 from gridmagic.model.call import Call
@@ -15,6 +16,8 @@ from gridmagic.system import driver
 
 INDEX = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
 XY = "int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;"
+
+needs_nvrtc = pytest.mark.skipif(compilers.installed() != "nvrtc", reason="NVRTC is not installed")
 
 
 def arrays():

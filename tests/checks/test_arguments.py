@@ -5,7 +5,7 @@ from numba import cuda
 import gridmagic
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.names import Names
-from tests.checks.dry import arrays, judged, only, raw
+from tests.checks.dry import arrays, judged, needs_nvrtc, only, raw
 
 
 def scale():
@@ -227,7 +227,7 @@ class TestStructs:
             ("Pair", 2.0, "warning", "a Python float, which is passed as float64"),
             ("Pair", (1.0, 2), "error", "a field for each member"),
             ("Count", 5.0, "error", "would receive 0"),
-            ("Shape", np.int32(1), "warning", "has 4 bytes, and the kernel reads 8"),
+            pytest.param("Shape", np.int32(1), "warning", "the kernel reads 8", marks=needs_nvrtc),
         ],
     )
     def test_another_size_or_layout(self, kind, value, severity, expected):

@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numba import cuda
 
-from tests.checks.dry import INDEX, arrays, jitted, judged, only, raw
+from tests.checks.dry import INDEX, arrays, jitted, judged, needs_nvrtc, only, raw
 
 VOLUME = "x, y, z = cuda.grid(3)\nif x < n and y < n and z < n:\n    a[0] = 1"
 VOLUME_CPP = (
@@ -169,6 +169,7 @@ def test_tiled_kernel_is_swapped():
     assert "Write kernel((4000,), (256,), ...)" in swapped.message
 
 
+@needs_nvrtc
 class TestLaunchBounds:
     @staticmethod
     def judge(grid, block):

@@ -4,7 +4,7 @@ from numba import cuda
 
 import gridmagic
 from gridmagic.languages.cuda import source as cuda_source
-from tests.checks.dry import arrays, jitted, judged, only
+from tests.checks.dry import arrays, jitted, judged, needs_nvrtc, only
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,7 @@ def test_a_real_launch_raises_numbas_own_error():
         ("__global__ void fill(float* a) { *a = 1; }", 'extern "C"'),
     ],
 )
+@needs_nvrtc
 def test_raw_kernel_that_cannot_be_had(cupy, code, expected):
     launch = judged(cupy.RawKernel(code, "fill"), 1, 1, arrays().zeros(1, np.float32))
     assert expected in only(launch, "compile-error", "error")
@@ -68,3 +69,17 @@ def test_raw_kernel_that_cannot_be_had(cupy, code, expected):
 )
 def test_why_a_name_is_missing(code, expected):
     assert expected in cuda_source.parse(code).why_missing("fill")
+
+
+@pytest.mark.parametrize(
+    ("code", "sure"),
+    [
+        ('extern "C" __global__ void fill_all() {}', True),
+        ("__global__ void fill() {}", True),
+        ('extern "C" { __global__ void fill() {} }', False),
+        ('#define MAKE(x) extern "C" __global__ void fi##x() {}\nMAKE(ll)', False),
+        ('#include "kernels.h"', False),
+    ],
+)
+def test_what_the_text_shows_without_a_compiler(code, sure):
+    assert cuda_source.parse(code).surely_lacks("fill") == sure

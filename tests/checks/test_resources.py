@@ -4,7 +4,7 @@ from numba import cuda, float32, from_dtype
 
 import gridmagic
 from gridmagic.system import driver
-from tests.checks.dry import arrays, judged, only, raw
+from tests.checks.dry import arrays, judged, needs_nvrtc, only, raw
 from tests.checks.hungry import GRID_SYNC, many_registers, with_shared
 
 KIB = 1024
@@ -15,6 +15,7 @@ def out():
 
 
 class TestThreads:
+    @needs_nvrtc
     def test_too_many_registers(self):
         launch = judged(many_registers(), 4, 1024, out())
         message = only(launch, "kernel-resources", "warning" if driver.why_no_gpu() else "error")
@@ -23,15 +24,18 @@ class TestThreads:
         assert f"{needs.registers} registers per thread" in message
         assert f"block=({needs.max_threads},)" in message
 
+    @needs_nvrtc
     def test_largest_block_passes(self):
         largest = judged(many_registers(), 4, 32, out()).resources.max_threads
         assert not judged(many_registers(), 4, largest, out()).findings
 
+    @needs_nvrtc
     def test_registers_of_another_architecture_are_no_certainty(self):
         launch = judged(many_registers(), 4, 1024, out(), device="sm_88")
         assert "as compiled here" in only(launch, "kernel-resources", "warning")
 
     @pytest.mark.parametrize("block", [100, (10, 10)])
+    @needs_nvrtc
     def test_launch_bounds(self, cupy, block):
         code = 'extern "C" __global__ void __launch_bounds__(64) k(float* a) { *a = 1; }'
         launch = judged(cupy.RawKernel(code, "k"), 1, block, out())
@@ -66,12 +70,14 @@ class TestSharedMemory:
         assert "max_dynamic" not in message
 
     @pytest.mark.parametrize("device", [None, "T4", "A100", "H100", "sm_120"])
+    @needs_nvrtc
     def test_static_part_counts(self, device):
         launch = judged(with_shared(256), 1, 32, out(), shared_mem=48 * KIB, device=device)
         assert "49,152 dynamic and 1,024 static" in only(launch, "shared-memory", "error")
 
     @pytest.mark.parametrize("device", [None, "T4", "H100", "B200"])
     @pytest.mark.parametrize("floats", [0, 256])
+    @needs_nvrtc
     def test_exactly_the_limit(self, device, floats):
         dynamic = 48 * KIB - 4 * floats
         launch = judged(with_shared(floats), 1, 32, out(), shared_mem=dynamic, device=device)
@@ -85,6 +91,7 @@ class TestSharedMemory:
             kernel((1,), (32,), (out(),), shared_mem=60 * KIB)
         assert not report.launches[0].findings
 
+    @needs_nvrtc
     def test_opt_in_that_another_device_cannot_honour(self):
         kernel = with_shared(2048)
         with gridmagic.check(dry_run=True, device="T4") as report:

@@ -59,6 +59,16 @@ class CudaSource:
         found = self.definitions(name)
         return found[0] if len(found) == 1 else None
 
+    def surely_lacks(self, name: str) -> bool:
+        """Whether the text alone shows that no compiler would give a kernel this symbol."""
+        if (
+            not name.isidentifier()
+            or name.startswith("_Z")
+            or re.search(rb"##|#\s*include", self.data)
+        ):
+            return False
+        return name.encode() not in re.findall(rb"\w+", self.data) or b'"C"' not in self.data
+
     def why_missing(self, name: str) -> str:
         """Say why the compiled source has no kernel by this name, and what to do about it."""
         kernels = {each.name: each for each in self.functions if each.is_kernel}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gridmagic
-from tests.checks.dry import arrays, judged, only, raw
+from tests.checks.dry import arrays, judged, needs_nvrtc, only, raw
 
 COMPLEX = "#include <cupy/complex.cuh>"
 PLAIN = [
@@ -42,6 +42,7 @@ def types(kernel):
 
 
 @pytest.mark.parametrize(("parameter", "before", "expected"), PLAIN + HIDDEN)
+@needs_nvrtc
 def test_type(parameter, before, expected):
     assert types(raw(parameter, "", before)) == [expected]
 
@@ -59,28 +60,33 @@ def test_macro_from_the_options(options):
     assert types(raw("REAL x", "", options=options)) == ["double"]
 
 
+@needs_nvrtc
 def test_option_that_overrides_a_default():
     kernel = raw("REAL x", "", "#ifndef REAL\n#define REAL float\n#endif", options=("-DREAL=int",))
     assert types(kernel) == ["int"]
 
 
 @pytest.mark.no_gpu
+@needs_nvrtc
 def test_compiler_is_spared_the_bodies_and_cooperative_groups():
     before = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;"
     assert types(raw("decltype(1.0f) x", "does_not_compile();", before)) == ["float"]
 
 
+@needs_nvrtc
 def test_declaration_that_needs_what_the_compiler_was_spared():
     before = "constexpr int bytes() { return 4; }\ntemplate <int> struct Of { using T = double; };"
     before += "\ntemplate <> struct Of<4> { using T = float; };"
     assert types(raw("Of<bytes()>::T x", "", before)) == ["float"]
 
 
+@needs_nvrtc
 def test_typedef_in_a_header(cupy, tmp_path):
     (tmp_path / "real.h").write_text("typedef float real;")
     assert types(raw("real x", "", '#include "real.h"', options=(f"-I{tmp_path}",))) == ["float"]
 
 
+@needs_nvrtc
 def test_kernel_that_a_macro_defines(cupy):
     code = '#define MAKE(T) extern "C" __global__ void k_##T(T* a, T b) { *a = b; }\nMAKE(float)'
     assert types(cupy.RawKernel(code, "k_float")) == ["float*", "float"]
@@ -101,6 +107,7 @@ def instance(cupy, code, name):
         ("<class T> __global__ void k(T a)", "k<const float*>", ["float*"]),
     ],
 )
+@needs_nvrtc
 def test_template(cupy, head, name, expected):
     assert types(instance(cupy, f"template {head} {{}}", name)) == expected
 
