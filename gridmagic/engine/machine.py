@@ -17,7 +17,11 @@ import numba.extending
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import compiler, lowering, typed_passes
 from numba.core.ccallback import CFunc
+from numba.core.compiler_machinery import register_pass
+
+from gridmagic.engine import interrupts
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -73,10 +77,13 @@ def native(*parameters: Any) -> Callable[[Callable[..., Any]], Callable[[], int]
 
     def decorate(function: Callable[..., Any]) -> Callable[[], int]:
         def build(*, cached: bool) -> Any:
-            compiled = CFunc(function, ((MACHINE_TYPE, *parameters), types.none), {}, {**_OPTIONS})
+            signature = (MACHINE_TYPE, *parameters), types.none
+            options = {**_OPTIONS, "forceinline": True}
+            compiled = CFunc(function, signature, {}, options, _NativeCompiler)
             if cached:
                 compiled.enable_caching()
-            compiled.compile()
+            with interrupts.between_passes():
+                compiled.compile()
             return compiled
 
         @cache
@@ -88,6 +95,36 @@ def native(*parameters: Any) -> Callable[[Callable[..., Any]], Callable[[], int]
         return lambda: int(built().address)
 
     return decorate
+
+
+class _NativeEmitter(lowering.Lower):  # type: ignore[misc]
+    def create_cfunc_wrapper(self) -> None:
+        """Emit the C entry. Numba's own forbids inlining, which costs a call at every access."""
+        fndesc, module = self.fndesc, self.context.create_module("entry")
+        inner_type = self.call_conv.get_function_type(fndesc.restype, fndesc.argtypes)
+        inner = ir.Function(module, inner_type, fndesc.llvm_func_name)
+        parameters = map(self.context.get_value_type, fndesc.argtypes)
+        entry_type = ir.FunctionType(ir.VoidType(), parameters)
+        entry = ir.Function(module, entry_type, fndesc.llvm_cfunc_wrapper_name)
+        builder = ir.IRBuilder(entry.append_basic_block())
+        self.call_conv.call_function(builder, inner, fndesc.restype, fndesc.argtypes, entry.args)
+        builder.ret_void()
+        self.library.add_ir_module(module)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _NativeLowering(typed_passes.BaseNativeLowering):  # type: ignore[misc]
+    _name = "gridmagic_native_lowering"
+    lowering_class = _NativeEmitter
+
+
+class _NativeCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        steps = [step for step, _ in passes.passes]
+        passes.passes[steps.index(typed_passes.NativeLowering)] = _NativeLowering, "lowering"
+        passes.finalize()
+        return [passes]
 
 
 _OPTIONS = {"nopython": True, "error_model": "numpy"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridmagic.engine.program import SITES, Site
 from gridmagic.engine.run import Run
@@ -48,6 +49,16 @@ class LoggedAccess(NamedTuple):
     size: int
 
 
+class Counts(NamedTuple):
+    """Numbers of accesses: by global or shared, then reads or writes, then thread of a block."""
+
+    last: NDArray[np.int64]
+    """In the last block. The next two are over all the others."""
+    most: NDArray[np.int64]
+    totals: NDArray[np.int64]
+    watched: NDArray[np.int64]
+
+
 class Log:
     """The small part of a tracer, which a trace may keep. It keeps no array's memory alive."""
 
@@ -55,8 +66,7 @@ class Log:
         self.watch = watch
         self.arrays = [replace(array, allocation=None) for array in run.arrays]
         self.entries = np.zeros(watch.capacity, shadow.ENTRY)
-        self.counts = np.zeros((run.job.threads, 2, 2), shadow.COUNTER)
-        """By thread of a block, then global or shared, then reads or writes."""
+        self.counts = Counts(*np.zeros((4, 2, 2, run.job.threads), np.int64))
         self.state = np.zeros((), shadow.SHADOW)
         self._shared, self._shared_size = run.shared_addresses, run.shared_size
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from numba import types
 
-from gridmagic.engine.machine import helper, native, record, subroutine, table
+from gridmagic.engine.machine import call_native, helper, native, record, subroutine, table
 
 READ, WRITE = 0, 1
 COUNT = 2
@@ -40,25 +40,30 @@ UNWRITTEN, GOOD_FLAG = 0, -1
 """An incident's ``other_site`` for a read of nothing, and for a read of a flag that was needed."""
 
 SHADOW = record(
-    "regions region_count incidents incident_count incident_capacity counts",
+    "stamp examine regions incidents incident_count incident_capacity",
+    # Counts of accesses by space, by read or write, and by thread of a block: in the current block,
+    # the most and the sum over the earlier ones, and where the log watches.
+    "counted_block counts most totals watched",
+    # A reading of the clock at which accesses need no logging, and no flag can order them.
+    "usual",
     # The parties of the grid's threads come first, then those of its warps and of its blocks.
     "parties first_warp first_block",
     # What to log: a range of one block's threads, up to `depth` accesses each, or of addresses.
     "log log_count log_capacity log_block log_first log_end log_depth log_start log_stop",
     "log_phase phases",
 )
-REGION = record("start end shift shared marks writes reads updates flags")
-"""A stretch of memory, with a mark and four stamps for each cell of ``1 << shift`` bytes."""
+REGION = record("start end shift size shared counts marks writes reads updates flags")
+"""A stretch of memory, with a mark and four stamps for each cell of ``1 << shift`` bytes.
+
+Regions are listed by address. ``counts`` is the first count for this one's memory space.
+"""
+REGION_SIZE = REGION.itemsize
 STAMP = record(time="u4", thread="u4", site="u4")
 """Threads are numbered across the grid, and a site is ``site << KIND_BITS | kind``."""
 MARK = record(bits="u1")
 INCIDENT = record("site other_site thread other_thread address plain")
 """The first race between two sites. It is ``plain`` if any such race was on no flag."""
-COUNTER = record("block now most total watched")
-"""Four for each thread of a block: global reads and writes, then shared ones.
-
-``now`` counts in the current block, and is not yet part of ``most`` and ``total``.
-"""
+TALLY = record("number")
 ENTRY = record("block thread phase site kind address size")
 PARTY = record(
     fenced="u4", published="u4", known="u4", learned="u4", knew="u4", flag="u4", link="u4"
@@ -71,34 +76,105 @@ before ``known``. That rose from ``knew`` at the time ``learned``, by a read at 
 """
 
 _shadow, _region, _stamp, _mark = table(SHADOW), table(REGION), table(STAMP), table(MARK)
-_incident, _counter, _entry, _party = table(INCIDENT), table(COUNTER), table(ENTRY), table(PARTY)
+_incident, _count, _entry, _party = table(INCIDENT), table(TALLY), table(ENTRY), table(PARTY)
 
 
 @native(*[types.int64] * 5)
 def access(m: Any, address: int, size: int, site: int, kind: int, matters: int) -> None:
-    """Take note of an access. A write ``matters`` if it altered memory, an atomic if it is read."""
-    shadow = _shadow(m.shadow, 0)
+    """Take note of an access. A write ``matters`` if it altered memory, an atomic if it is read.
+
+    Most of a trace's time is spent here, so each access goes no further than it must: this settles
+    a read like one that has been judged, ``stamp`` an access with no rival, ``examine`` any other.
+    """
+    shadow, here = _shadow(m.shadow, 0), site << KIND_BITS | kind
+    if (kind > WRITE) | (m.clock != shadow.usual):
+        call_native(shadow.examine, m, address, size, here, matters)
+        return
+    row = _row_of(shadow, address)
+    region = _region(row, 0)
+    if (address < region.start) | (size != region.size) | (address & (size - 1) != 0):
+        call_native(shadow.examine, m, address, size, here, matters)
+        return
+    cell = (address - region.start) >> region.shift
+    if kind == READ and _is_repeated(m, region, cell):
+        _count(region.counts, m.thread).number += 1
+    else:
+        call_native(shadow.stamp, m, row, cell, here, matters)
+
+
+@helper
+def _row_of(shadow: Any, address: int) -> int:
+    """Return where the first region that ends after an address is. The last one holds nothing."""
+    row: int = shadow.regions
+    while address >= _region(row, 0).end:
+        row += REGION_SIZE
+    return row
+
+
+@helper
+def _is_repeated(m: Any, region: Any, cell: int) -> bool:
+    """Whether a cell has been read since the clock ticked, and not written since a barrier."""
+    bits = _mark(region.marks, cell).bits
+    if not bits & HAS_READ or _stamp(region.reads, cell).time != m.clock:
+        return False
+    if not bits & WAS_WRITTEN:
+        return True
+    written = bits & (HAS_WRITE | HAS_UPDATE) == HAS_WRITE
+    return bool(written and _stamp(region.writes, cell).time < m.phase_start)
+
+
+@native(*[types.int64] * 4)
+def stamp(m: Any, row: int, cell: int, here: int, matters: int) -> None:
+    """Leave the stamp of a read or a write, if it plainly has no rival."""
+    region, writes = _region(row, 0), here & KINDS
+    mark, thread = _mark(region.marks, cell), m.block * m.threads + m.thread
+    bits, read, write = mark.bits, _stamp(region.reads, cell), _stamp(region.writes, cell)
+    plain = keep = False
+    if not bits:
+        plain = True
+    elif region.shared:
+        past = not bits & HAS_WRITE or write.time < m.phase_start
+        if not writes:
+            past &= bits & HAS_WRITE != 0 and write.time >= m.block_start
+        past &= not bits & HAS_READ or read.time < m.phase_start
+        plain = past and not bits & HAS_UPDATE
+    elif not writes:  # An earlier block's read is a rival to every later write, so it is kept.
+        plain = keep = (
+            bits == WAS_READ | HAS_READ and read.time < m.block_start and not m.cooperative
+        )
+    else:
+        plain = bits == UNDEFINED
+    if not plain:
+        address = region.start + (cell << region.shift)
+        call_native(_shadow(m.shadow, 0).examine, m, address, region.size, here, matters)
+        return
+    _count(region.counts, writes * m.threads + m.thread).number += 1
+    if not keep:
+        mark.bits = bits | (WAS_WRITTEN | HAS_WRITE if writes else WAS_READ | HAS_READ)
+        own = write if writes else read
+        own.time, own.thread, own.site = m.clock, thread, here
+
+
+@native(*[types.int64] * 4)
+def examine(m: Any, address: int, size: int, here: int, matters: int) -> None:
+    """Count, log and judge any access."""
+    shadow, site, kind = _shadow(m.shadow, 0), here >> KIND_BITS, here & KINDS
     if kind == FENCE:
         _fence(m, shadow)
         return
-    number = 0
-    region = _region(shadow.regions, 0)
-    while (address < region.start) | (address >= region.end):
-        number += 1
-        if number >= shadow.region_count:
-            return
-        region = _region(shadow.regions, number)
-
+    region = _region(_row_of(shadow, address), 0)
+    if address < region.start:
+        return
+    if m.block != shadow.counted_block:
+        shadow.counted_block = m.block
+        _close_counts(shadow.counts, shadow.most, shadow.totals, 4 * m.threads)
     writes = (kind != READ) & (kind != SWEEP_READ)
-    counter = _counter(shadow.counts, 4 * m.thread + 2 * region.shared + writes)
-    if counter.block != m.block:
-        counter.total += counter.now
-        counter.block, counter.most, counter.now = m.block, max(counter.most, counter.now), 0
-    counter.now += 1
-
+    _count(region.counts, writes * m.threads + m.thread).number += 1
     if (m.block == shadow.log_block) | (shadow.log_stop != 0):
         _log(m, shadow, address, size, site, kind)
-        counter.watched += 1
+        _count(shadow.watched, (2 * region.shared + writes) * m.threads + m.thread).number += 1
+    elif (region.marks != 0) & (shadow.parties == 0):
+        shadow.usual = m.clock
     if not region.marks:
         return
 
@@ -112,7 +188,17 @@ def access(m: Any, address: int, size: int, site: int, kind: int, matters: int) 
         _judge(m, region, cell, site << KIND_BITS | kind, matters)
 
 
-@subroutine
+@helper
+def _close_counts(counts: int, most: int, totals: int, length: int) -> None:
+    """Add the last block's counts to those of the whole run."""
+    for place in range(length):
+        count = _count(counts, place).number
+        _count(totals, place).number += count
+        _count(most, place).number = max(_count(most, place).number, count)
+        _count(counts, place).number = 0
+
+
+@helper
 def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
     """Judge an access to one cell against the stamps there, and leave its own."""
     shadow, mark, kind = _shadow(m.shadow, 0), _mark(region.marks, cell), here & KINDS
@@ -310,7 +396,7 @@ def _log(m: Any, shadow: Any, address: int, size: int, site: int, kind: int) -> 
         wanted = (m.thread >= shadow.log_first) & (m.thread < shadow.log_end)
         depth = 0
         for sort in range(4):
-            depth += _counter(shadow.counts, 4 * m.thread + sort).watched
+            depth += _count(shadow.watched, sort * m.threads + m.thread).number
         wanted &= depth < shadow.log_depth
     wanted &= (shadow.log_phase < 0) | (shadow.log_phase == m.phase)
     if wanted & (shadow.log_count < shadow.log_capacity):

@@ -61,7 +61,7 @@ class RecordedTrace:
         self._marks = [maps.as_matrix(each) for each in marks[:MAX_ARRAYS]]
         self._shown, watch = shown, sample_watch(*shown)
         self._sample = log if log.watch == watch else self._again(lambda _: watch)
-        tables = *self._marks, self._counts, self._sample.entries
+        tables = *self._marks, *self._counts, self._sample.entries
         self.nbytes = job.arguments.nbytes + sum(table.nbytes for table in tables)
         """How much it keeps in memory."""
         _keep(self)
@@ -99,8 +99,8 @@ class RecordedTrace:
     def _summary(self) -> Json:
         threads = math.prod(self._grid) * math.prod(self._block)
         counts = self._counts
-        totals = (counts["total"] + counts["now"]).sum(axis=0)
-        most = np.maximum(counts["most"], counts["now"]).max(axis=0)
+        totals = (counts.totals + counts.last).sum(axis=-1)
+        most = np.maximum(counts.most, counts.last).max(axis=-1)
         return {
             "threads": threads,
             "complete": self._complete,
@@ -132,7 +132,7 @@ class RecordedTrace:
 
     def _thread(self, log: Log, block: int, thread: int) -> Json:
         accesses = _drawn(log, thread)
-        counts = log.counts["watched"][thread]
+        counts = log.counts.watched[..., thread]
         return {
             "kind": "thread",
             "block": list(unravel(block, self._grid)),
@@ -156,7 +156,7 @@ class RecordedTrace:
             turns[place, access.thread] += 1
             requests.setdefault((place, turns[place, access.thread]), []).append(access)
         shown = sorted(requests.values(), key=lambda lanes: lanes[0].phase)[:limit]
-        made = int(log.counts["watched"][watch.threads.start : watch.threads.stop].sum())
+        made = int(log.counts.watched[..., watch.threads.start : watch.threads.stop].sum())
         return {
             "kind": "warp",
             "block": list(unravel(watch.block, self._grid)),

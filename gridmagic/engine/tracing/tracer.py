@@ -56,18 +56,23 @@ class Tracer:
         first_warp = run.job.blocks * run.job.threads
         first_block = first_warp + run.job.blocks * -(-run.job.threads // WARP)
         self._parties = np.zeros(first_block + run.job.blocks if fences else 0, shadow.PARTY)
-        rows = [region.row for region in self._regions]
-        self._table = np.array(rows, shadow.REGION) if rows else np.zeros(1, shadow.REGION)
+        self._table = np.zeros(len(self._regions) + 1, shadow.REGION)
+        self._table[:-1] = sorted(region.row(self.log.counts.last) for region in self._regions)
+        self._table[-1]["start"] = self._table[-1]["end"] = np.iinfo(np.int64).max
         self._incidents = np.zeros(MAX_INCIDENTS, shadow.INCIDENT)
         for name, value in {
+            "stamp": shadow.stamp(),
+            "examine": shadow.examine(),
             "regions": self._table.ctypes.data,
-            "region_count": len(self._regions),
             "incidents": self._incidents.ctypes.data,
             "incident_capacity": MAX_INCIDENTS,
             "parties": self._parties.ctypes.data if fences else 0,
             "first_warp": first_warp,
             "first_block": first_block,
-            "counts": self.log.counts.ctypes.data,
+            "counts": self.log.counts.last.ctypes.data,
+            "most": self.log.counts.most.ctypes.data,
+            "totals": self.log.counts.totals.ctypes.data,
+            "watched": self.log.counts.watched.ctypes.data,
             "log": self.log.entries.ctypes.data,
             "log_capacity": watch.capacity,
             "log_block": watch.block,
@@ -154,8 +159,15 @@ class _Region:
             self._marks[:] = shadow.UNDEFINED
         elif self._fresh and judging:
             self._marks[self._unwritten().all(axis=1)] = shadow.UNDEFINED
-        tables = (table.ctypes.data if judging else 0 for table in (self._marks, *self.stamps))
-        self.row = span.start, span.end, self._shift, shared, *tables
+        self._tables = [
+            table.ctypes.data if judging else 0 for table in (self._marks, *self.stamps)
+        ]
+
+    def row(self, counts: NDArray[np.int64]) -> tuple[int, ...]:
+        """Return its fields as ``shadow.REGION`` has them."""
+        shared = self.span.arrays[0].space == "shared"
+        cells = self.span.start, self.span.end, self._shift, 1 << self._shift
+        return *cells, shared, counts[int(shared)].ctypes.data, *self._tables
 
     def marks_of(self, array: Array) -> Marks:
         shape = (*array.shape, array.dtype.itemsize >> self._shift)
@@ -187,7 +199,7 @@ class _Region:
 
 
 def _spans(run: Run) -> list[Span]:
-    """Return the memory to trace. Shared memory is looked at first, being the busiest."""
+    """Return the memory to trace."""
     shared = tuple(array for array in run.arrays if array.space == "shared" and all(array.shape))
     addresses = run.shared_addresses
     return [
