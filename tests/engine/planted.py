@@ -20,9 +20,12 @@ class Planted(NamedTuple):
     """The finding that it should get."""
     says: str
 
-    def launch(self):
+    def arguments(self):
         arrays = (np.arange(np.prod(shape), dtype=np.int32).reshape(shape) for shape in self.shapes)
-        self.kernel[self.config](*map(cuda.to_device, arrays))
+        return list(map(cuda.to_device, arrays))
+
+    def launch(self):
+        self.kernel[self.config](*self.arguments())
 
 
 PLANTED = {}
@@ -114,7 +117,13 @@ def left_neighbour_of_the_first(a, out):
 @planted(None, shapes=[128, 128])
 def negative_index_that_is_meant(a, out):
     i = cuda.grid(1)
-    out[i] = a[-1] + a[-i - 1] + a[(i - 1) % a.size]
+    out[i] = a[-1] + a[-i - 1] + a[(i - 1) % a.size] + a[-4 + i]
+
+
+@planted("negative-index", r"a\[-1, -1\] wraps around to a\[127, 1\]", shapes=[(128, 2), 128])
+def negative_index_beside_one_that_is_meant(a, out):
+    i = cuda.grid(1)
+    out[i] = a[i - 1, -1]
 
 
 @planted("race", r"shared memory: .* tile\[32\] at .*Put cuda.syncthreads")
@@ -132,7 +141,7 @@ def shared_barrier_present(a):
     a[cuda.grid(1)] = tile[(t + 32) % 64]
 
 
-@planted("race", r"reads tile\[63\] at .* writes it at")
+@planted("race", r"reads tile\[63\] at .* writes it at .* at the end of the loop's body")
 def shared_second_barrier_missing(a):
     tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
     for turn in range(2):
@@ -223,6 +232,146 @@ def neighbours_added_in_place(a):
     a[cuda.grid(1)] += a[(cuda.grid(1) + 1) % 64]
 
 
+@planted("race", "updates are lost. Use an atomic", config=(1, 64), shapes=[64, 4])
+def histogram_in_two_lines(a, counts):
+    seen = counts[a[cuda.grid(1)] % 4]
+    counts[a[cuda.grid(1)] % 4] = seen + 1
+
+
+@planted("race", r"different rounds of a loop: put cuda.syncthreads\(\) at the end of the loop")
+def shared_tree_with_no_barrier_between_rounds(a):
+    tile, t, half = cuda.shared.array(64, int32), cuda.threadIdx.x, 32
+    tile[t] = a[cuda.grid(1)]
+    cuda.syncthreads()
+    while half:
+        if t < half:
+            tile[t] += tile[t + half]
+        half //= 2
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[0]
+
+
+@planted("race", r"different rounds of a loop", config=(1, 64), shapes=[64])
+def interleaved_tree_in_two_lines(a):
+    t = cuda.threadIdx.x
+    for step in (1, 2, 4, 8, 16, 32):
+        if t % (2 * step) == 0:
+            other = a[t + step]
+            a[t] += other
+
+
+@planted("race", r"read first .*, and another at the end", config=(1, 64), shapes=[64])
+def scan_with_no_barrier(a):
+    t = cuda.threadIdx.x
+    for step in (1, 2, 4, 8, 16, 32):
+        if t >= step:
+            a[t] += a[t - step]
+
+
+@planted("race", r"writes a\[0\] at .*= 0`, and thread 63 of block 1 writes it at .*= 1`")
+def flag_cleared_by_all_and_set_by_the_last(a):
+    a[0] = 0
+    if cuda.grid(1) == 127:
+        a[0] = 1
+
+
+@planted("race", r"`tile\[t\] = t \+ 1`, and .*`tile\[:\] = 0`")
+def shared_slice_cleared_by_every_thread(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    tile[:] = 0
+    tile[t] = t + 1
+    cuda.syncthreads()
+    a[cuda.grid(1)] = tile[t]
+
+
+@planted(None)
+def same_slice_filled_by_every_thread(out):
+    tile = cuda.shared.array(64, int32)
+    tile[:] = 3
+    out[cuda.grid(1)] = tile[63 - cuda.threadIdx.x]
+
+
+@planted("race", "Put cuda.syncthreads")
+def shared_fence_in_place_of_a_barrier(a):
+    tile, t = cuda.shared.array(64, int32), cuda.threadIdx.x
+    cuda.threadfence()
+    tile[t] = a[cuda.grid(1)]
+    cuda.threadfence()
+    a[cuda.grid(1)] = tile[63 - t]
+
+
+@planted("race", "updates are lost", shapes=[1, 128])
+def sum_between_swaps_of_other_elements(a, own):
+    cuda.atomic.cas(own, cuda.grid(1), 0, 1)
+    a[0] += 1
+    cuda.atomic.exch(own, cuda.grid(1), 0)
+
+
+@cuda.jit(device=True)
+def add_under_lock(a, locks, which):
+    while cuda.atomic.cas(locks, which, which, -1) != which:
+        pass
+    cuda.threadfence()
+    a[0] += 1
+    cuda.threadfence()
+    cuda.atomic.exch(locks, which, which)
+
+
+@planted(None, config=(8, 4), shapes=[1, 2])
+def sum_under_one_lock(a, locks):
+    add_under_lock(a, locks, 0)
+
+
+@planted("race", r"a\[0\]", config=(8, 4), shapes=[1, 2])
+def sum_under_two_locks(a, locks):
+    add_under_lock(a, locks, cuda.grid(1) % 2)
+
+
+@cuda.jit(device=True)
+def sum_in_the_last_block(a, done, out, fenced):
+    last = cuda.shared.array(1, int32)
+    if cuda.threadIdx.x == 0:
+        a[cuda.blockIdx.x] = 5
+        if fenced:
+            cuda.threadfence()
+        last[0] = cuda.atomic.add(done, 0, 1) == cuda.gridDim.x - 1
+    cuda.syncthreads()
+    if last[0] and cuda.threadIdx.x < a.size:
+        cuda.atomic.add(out, 0, a[cuda.threadIdx.x])
+
+
+@planted(None, config=(4, 64), shapes=[4, 1, 1])
+def last_block_reads_what_the_others_published(a, done, out):
+    sum_in_the_last_block(a, done, out, True)
+
+
+@planted("race", "No barrier reaches across", config=(4, 64), shapes=[4, 1, 1])
+def last_block_reads_what_one_did_not_publish(a, done, out):
+    sum_in_the_last_block(a, done, out, cuda.blockIdx.x != 1)
+
+
+@cuda.jit(device=True)
+def pass_on(a, flags, waits_for):
+    if cuda.blockIdx.x == 1:
+        a[0] = 5
+        cuda.threadfence()
+        flags[0] = 1
+    else:
+        while not flags[waits_for]:
+            cuda.threadfence()
+        a[1] = a[0]
+
+
+@planted(None, config=(2, 1), shapes=[2, 2])
+def value_passed_on_by_a_plain_flag(a, flags):
+    pass_on(a, flags, 0)
+
+
+@planted("race", r"a\[0\]", config=(2, 1), shapes=[2, 2])
+def value_read_after_another_flag(a, flags):
+    pass_on(a, flags, 1)
+
+
 @planted("race", r"of block 0 .* of block 1 .*two launches")
 def barrier_expected_to_span_blocks(a):
     i = cuda.grid(1)
@@ -290,6 +439,45 @@ def barrier_in_a_function_called_by_some(a):
     wait()
 
 
+@cuda.jit(device=True)
+def wait_in_each_branch():
+    if cuda.threadIdx.x < 32:
+        wait()  # low
+    else:
+        wait()  # high
+
+
+@planted("divergent-barrier", r"# low`.*# high`")
+def two_barriers_inside_a_function(a):
+    wait_in_each_branch()
+
+
+@planted("divergent-barrier", "thread 32 goes around it to the kernel's end")
+def barrier_that_others_branch_around(a):
+    t, step = cuda.threadIdx.x, 32
+    while step:
+        if t < step:
+            a[cuda.grid(1)] += 1
+            cuda.syncthreads()
+        step //= 2
+
+
+@planted(None)
+def barrier_after_an_early_return(a):
+    if cuda.threadIdx.x >= 40:
+        return
+    cuda.syncthreads()
+
+
+@planted(None)
+def barrier_after_branches_have_joined(a):
+    if cuda.threadIdx.x % 2:
+        a[cuda.grid(1)] = 1
+    else:
+        a[cuda.grid(1)] = 2
+    wait()
+
+
 @planted("divergent-barrier", r"shfl_down_sync.*thread 16 waits at .*syncthreads")
 def shuffle_that_some_lanes_skip(a):
     if cuda.threadIdx.x < 16:
@@ -348,6 +536,28 @@ def grid_rounded_down(a):
 def grid_short_in_y_with_no_guard(a):
     x, y = cuda.grid(2)
     a[y, x] = 1
+
+
+@planted("uncovered", r"in x and y: .* grid=\(7, 7\)", ((6, 6), (16, 16)), [(100, 100)])
+def grid_rounded_down_along_both_axes(a):
+    x, y = cuda.grid(2)
+    if y < a.shape[0] and x < a.shape[1]:
+        a[y, x] = 1
+
+
+@planted("uncovered", r"grid=\(157,\)", shapes=[10_000])
+def grid_far_too_small_with_no_guard(a):
+    a[cuda.grid(1)] = 1
+
+
+@planted("uncovered", r"never reads blockIdx.x, so the 2 blocks .* 64 of target", shapes=[128, 128])
+def block_index_forgotten(source, target):
+    target[cuda.threadIdx.x] = source[cuda.threadIdx.x]
+
+
+@planted(None, shapes=[256])
+def one_pass_of_a_reduction(a):
+    a[cuda.grid(1)] += a[cuda.grid(1) + 128]
 
 
 @planted("uncovered", "2 of sums's 4", shapes=[256, 4])

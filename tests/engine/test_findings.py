@@ -4,9 +4,13 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from numba import cuda
+from numba.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float32
 
 import gridmagic
 from gridmagic.engine.tracing import tracer
+from gridmagic.libraries.numba.cpu import launcher
+from gridmagic.model import observation
+from gridmagic.model.dimensions import as_dim3
 from tests.engine.planted import PLANTED
 
 
@@ -16,17 +20,66 @@ def findings_of(launch, **options):
     return [finding for entry in report.launches for finding in entry.findings]
 
 
+def traced_findings(kernel, config, *args):
+    """Return what a trace finds, with no check of the source to add to it or to replace it."""
+    seen = observation.Observation(as_dim3(config[0]))
+    launcher.replay(kernel, args, as_dim3(config[1]), 0, seen)
+    return seen.findings
+
+
 @pytest.mark.parametrize("name", [name for name, bug in PLANTED.items() if bug.code])
 def test_a_planted_bug_is_found_and_named(name):
     bug = PLANTED[name]
-    found = findings_of(bug.launch, strict=bug.code == "divergent-barrier")  # It may hang a GPU.
+    found = traced_findings(bug.kernel, bug.config, *bug.arguments())
     assert {finding.code for finding in found} == {bug.code}
     assert re.search(bug.says, found[0].message)
+    assert found[0].culprits
+    assert found[0].array or bug.code == "divergent-barrier"
 
 
 @pytest.mark.parametrize("name", [name for name, bug in PLANTED.items() if not bug.code])
 def test_a_correct_lookalike_has_no_finding(name):
-    assert findings_of(PLANTED[name].launch) == []
+    correct = PLANTED[name]
+    assert traced_findings(correct.kernel, correct.config, *correct.arguments()) == []
+
+
+def test_a_lost_update_is_one_finding_that_marks_both_threads():
+    bug = PLANTED["histogram_in_two_lines"]
+    [race] = findings_of(bug.launch)
+    assert race.array == "counts"
+    assert [(each.thread[0], each.index) for each in race.culprits] == [(0, (0,)), (4, (0,))]
+
+
+def test_a_random_state_that_threads_share_is_reported_once_at_the_users_line():
+    @cuda.jit
+    def kernel(rng, out):
+        x = xoroshiro128p_uniform_float32(rng, cuda.threadIdx.x)
+        out[cuda.grid(1)] = x + xoroshiro128p_uniform_float32(rng, cuda.threadIdx.x)
+
+    [race] = traced_findings(kernel, (2, 4), create_xoroshiro128p_states(4, 1), np.zeros(8))
+    assert re.search(r"rng\[0\].* `.*xoroshiro128p_uniform.*its own state", race.message)
+    assert {culprit.file for culprit in race.culprits} == {__file__}
+
+
+@pytest.mark.parametrize("offset", [0, 64])
+def test_a_chunk_is_not_expected_to_cover_its_array(offset):
+    @cuda.jit
+    def kernel(a, offset):
+        i = cuda.grid(1) + offset
+        if i < a.size:
+            a[i] = 1
+
+    assert traced_findings(kernel, (2, 32), np.zeros(256), offset) == []
+
+
+def test_a_length_among_the_arguments_makes_no_chunk():
+    @cuda.jit
+    def kernel(a, n):
+        if cuda.grid(1) < n:
+            a[cuda.grid(1)] = 1
+
+    [finding] = traced_findings(kernel, (2, 32), np.zeros(256), 200)
+    assert "grid=(7,)" in finding.message
 
 
 @cuda.jit

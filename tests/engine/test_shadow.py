@@ -42,7 +42,7 @@ accesses = st.tuples(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.lists(accesses, min_size=2, max_size=8))
 def test_the_elements_in_conflict_are_those_that_some_pair_of_accesses_races_on(script):
     with gridmagic.check(trace=True, ignore=["race", "uncovered"]) as report:

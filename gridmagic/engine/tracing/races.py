@@ -38,7 +38,9 @@ def incidents(tracer: Tracer) -> list[Race]:
     """Return the first race between each two sites. Polling a flag that does its job is none."""
     noted = tracer.incidents
     good = noted["site"][noted["other_site"] == shadow.GOOD_FLAG]
-    polls, found = {site_of(code).where for code in good}, []
+    sure = noted["site"][(noted["other_site"] > 0) & (noted["plain"] != 0)]
+    polls = {site_of(code).where for code in good} - {site_of(code).where for code in sure}
+    found = []
     for each in noted[noted["other_site"] > 0]:
         earlier = tracer.access(each["other_site"], each["other_thread"], each["address"])
         later = tracer.access(each["site"], each["thread"], each["address"])
@@ -144,7 +146,7 @@ def _rounds(job: Job, race: Race) -> tuple[bool, bool]:
         rounds = count(writer[: writes[phase][0]], read) > 0
     else:
         rounds = count(reader[: reads[phase][0]], write) != count(writer[: writes[phase][1]], write)
-    return rounds, count(writer, write) > 1
+    return rounds, max(count(writer, write), count(reader, write)) > 1
 
 
 def _accesses_of(job: Job, access: Access) -> list[LoggedAccess]:
