@@ -61,6 +61,8 @@ MACHINE = record(
     # Tracing. The clock ticks whenever threads are ordered. The other fields hold its reading when
     # the running block started, and when the grid, that block and that warp last met.
     "tracer shadow clock block_start grid_sync phase_start warp_sync",
+    # For a kernel with fences: what flags have ordered, and the answer to a question about that.
+    "parties answer",
 )
 MACHINE_TYPE = numba.from_dtype(MACHINE)
 

@@ -201,7 +201,7 @@ class Run:
                 m.release_lanes = release_lanes
                 m.stack_size, m.cooperative = facts.stack_size, self.cooperative
             if tracer:
-                m.tracer, m.shadow = tracer.function, tracer.address
+                m.tracer, m.shadow, m.parties = tracer.function, tracer.address, tracer.parties
             for declared, offset in self._offsets.items():
                 declared.offset.value = offset
             try:

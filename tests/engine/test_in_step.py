@@ -35,8 +35,7 @@ def test_an_unchecked_cell_is_told_once_and_every_launch_runs_in_step():
     for cell in range(2):
         history.new_cell()
         with pytest.warns(RuntimeWarning, match="increment: Race in global.*in step") as told:
-            for _ in range(3):
-                increment[2, 64](total)
+            [increment[2, 64](total) for _ in range(3)]
         assert (len(told), told[0].filename, total[0]) == (1, __file__, 3 * cell + 3)
 
 

@@ -3,9 +3,6 @@
 Threads run one at a time, so a race never shows in the results; it has to be read from the clock.
 One read is enough because the oldest that no barrier has ordered is the one that is kept: whatever
 races with a later read races with that one too. The same goes for atomics.
-
-Besides barriers, a flag orders threads. What a thread stores after a fence is a flag, and publishes
-the accesses before that fence. A thread that reads the flag may rely on those from then on.
 """
 
 from __future__ import annotations
@@ -15,6 +12,7 @@ from typing import Any
 from numba import types
 
 from gridmagic.engine.machine import call_native, helper, native, record, subroutine, table
+from gridmagic.engine.tracing import flags
 
 READ, WRITE = 0, 1
 COUNT = 2
@@ -31,10 +29,10 @@ OUTDATED_READ = 8
 KIND_BITS = 4
 KINDS = (1 << KIND_BITS) - 1
 
-# The marks on an element. The first three are those of the view's maps, and the last four say
+# The marks on an element. The first three are those of the view's maps, and the last three say
 # which of its stamps hold anything.
 WAS_READ, WAS_WRITTEN, IN_CONFLICT, UNDEFINED = 1, 2, 4, 8
-HAS_READ, HAS_WRITE, HAS_UPDATE, HAS_FLAG = 16, 32, 64, 128
+HAS_READ, HAS_WRITE, HAS_UPDATE = 16, 32, 64
 
 UNWRITTEN, GOOD_FLAG = 0, -1
 """An incident's ``other_site`` for a read of nothing, and for a read of a flag that was needed."""
@@ -46,14 +44,14 @@ SHADOW = record(
     "counted_block counts most totals watched",
     # A reading of the clock at which accesses need no logging, and no flag can order them.
     "usual",
-    # The parties of the grid's threads come first, then those of its warps and of its blocks.
-    "parties first_warp first_block",
+    # The functions of ``flags``, which only a kernel with fences needs.
+    "fence touch orders",
     # What to log: a range of one block's threads, up to `depth` accesses each, or of addresses.
     "log log_count log_capacity log_block log_first log_end log_depth log_start log_stop",
     "log_phase phases",
 )
 REGION = record("start end shift size shared counts marks writes reads updates flags")
-"""A stretch of memory, with a mark and four stamps for each cell of ``1 << shift`` bytes.
+"""A stretch of memory, with a mark, three stamps and a flag for each cell of ``1 << shift`` bytes.
 
 Regions are listed by address. ``counts`` is the first count for this one's memory space.
 """
@@ -65,18 +63,9 @@ INCIDENT = record("site other_site thread other_thread address plain")
 """The first race between two sites. It is ``plain`` if any such race was on no flag."""
 TALLY = record("number")
 ENTRY = record("block thread phase site kind address size")
-PARTY = record(
-    fenced="u4", published="u4", known="u4", learned="u4", knew="u4", flag="u4", link="u4"
-)
-"""What flags have ordered for a thread, a warp or a block, as readings of the clock.
-
-Its own accesses before ``published`` are published, and it may rely on what others have published
-before ``known``. That rose from ``knew`` at the time ``learned``, by a read at the site ``flag``.
-``link`` joins the threads that have passed flags to each other into a tree, and is 0 at the root.
-"""
 
 _shadow, _region, _stamp, _mark = table(SHADOW), table(REGION), table(STAMP), table(MARK)
-_incident, _count, _entry, _party = table(INCIDENT), table(TALLY), table(ENTRY), table(PARTY)
+_incident, _count, _entry = table(INCIDENT), table(TALLY), table(ENTRY)
 
 
 @native(*[types.int64] * 5)
@@ -159,9 +148,8 @@ def stamp(m: Any, row: int, cell: int, here: int, matters: int) -> None:
 def examine(m: Any, address: int, size: int, here: int, matters: int) -> None:
     """Count, log and judge any access."""
     shadow, site, kind = _shadow(m.shadow, 0), here >> KIND_BITS, here & KINDS
-    if kind == FENCE:
-        _fence(m, shadow)
-        return
+    if ((kind == FENCE) | (kind == SWAP)) & (m.parties != 0):
+        call_native(shadow.fence, m, 0, 0, 0, 0)
     region = _region(_row_of(shadow, address), 0)
     if address < region.start:
         return
@@ -173,7 +161,7 @@ def examine(m: Any, address: int, size: int, here: int, matters: int) -> None:
     if (m.block == shadow.log_block) | (shadow.log_stop != 0):
         _log(m, shadow, address, size, site, kind)
         _count(shadow.watched, (2 * region.shared + writes) * m.threads + m.thread).number += 1
-    elif (region.marks != 0) & (shadow.parties == 0):
+    elif (region.marks != 0) & (m.parties == 0):
         shadow.usual = m.clock
     if not region.marks:
         return
@@ -181,8 +169,6 @@ def examine(m: Any, address: int, size: int, here: int, matters: int) -> None:
     offset = address - region.start
     if (offset | size) & ((1 << region.shift) - 1):  # Other threads may own the rest of the cell.
         kind = SWEEP_WRITE if writes else SWEEP_READ
-    if kind == SWAP:
-        _fence(m, shadow)
     last = (min(address + size, region.end) - 1 - region.start) >> region.shift
     for cell in range(offset >> region.shift, last + 1):
         _judge(m, region, cell, site << KIND_BITS | kind, matters)
@@ -235,10 +221,14 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
     else:
         rival = update
         races = after_update and (kind == WRITE) | (kind == READ) & (update.site & KINDS == COUNT)
-    on_flag = shadow.parties != 0 and _pass_flag(m, region, cell, here, matters, born)
+    m.answer = 0
+    if m.parties:
+        reading = here if (kind == READ) | (kind != WRITE) & (matters != 0) else 0
+        flag = region.flags + cell * flags.FLAG_SIZE
+        call_native(shadow.touch, m, flag, min(kind, flags.UPDATE), reading, born)
     if races:
         mark.bits |= IN_CONFLICT
-        plain = (not on_flag) | (kind == WRITE) & (rival.site & KINDS == WRITE)
+        plain = (not m.answer) | (kind == WRITE) & (rival.site & KINDS == WRITE)
         _note(shadow, here, rival.site, thread, rival.thread, address, plain)
 
     if kind == READ:
@@ -258,7 +248,7 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
         mark.bits |= HAS_UPDATE
 
 
-@helper
+@subroutine
 def _unordered(m: Any, earlier: Any, thread: int, born: int) -> bool:
     """Whether nothing orders an earlier access before what the running thread does now."""
     time = earlier.time
@@ -269,102 +259,13 @@ def _unordered(m: Any, earlier: Any, thread: int, born: int) -> bool:
         same_warp = other >> 5 == m.thread >> 5
         if (time < m.phase_start) | same_warp & (time < m.warp_sync):
             return False
-    return not (_shadow(m.shadow, 0).parties != 0 and _is_passed_on(m, earlier.thread, time))
-
-
-@helper
-def _party_of(m: Any, thread: int, level: int) -> Any:
-    """Return a thread's own party at level 0, its warp's at 1, and its block's at 2."""
-    shadow, block = _shadow(m.shadow, 0), thread // m.threads
-    warp = block * ((m.threads + 31) >> 5) + ((thread - block * m.threads) >> 5)
-    wider = shadow.first_warp + warp if level == 1 else shadow.first_block + block
-    return _party(shadow.parties, wider if level else thread)
-
-
-@helper
-def _last_met(m: Any, level: int) -> int:
-    """Return the time before which the running thread has seen all that its party did."""
-    return int(m.clock + 1 if level == 0 else m.warp_sync if level == 1 else m.phase_start)
-
-
-@subroutine
-def _fence(m: Any, shadow: Any) -> None:
-    if shadow.parties:
-        m.clock += 1
-        for level in range(3):
-            party = _party_of(m, m.block * m.threads + m.thread, level)
-            if not (level and party.fenced):  # A warp or a block keeps its first.
-                party.fenced = m.clock
-
-
-@subroutine
-def _pass_flag(m: Any, region: Any, cell: int, here: int, matters: int, born: int) -> bool:
-    """Learn what a flag publishes, or store one. Return whether the cell is a flag afterwards."""
-    mark, flag, kind = _mark(region.marks, cell), _stamp(region.flags, cell), here & KINDS
-    thread = m.block * m.threads + m.thread
-    is_flag = (kind != WRITE) and mark.bits & HAS_FLAG != 0 and flag.time >= born
-    # In a flag's stamp, `site` says whether any thread but the last has published through it.
-    by_others = is_flag and (flag.thread != thread) | (flag.site != 0)
-    if by_others & ((kind == READ) | (matters != 0)):
-        _join(m, thread, flag.thread)
-        for level in range(3):
-            party = _party_of(m, thread, level)
-            if flag.time > party.known:
-                if party.learned < _last_met(m, level):
-                    party.knew = party.known
-                party.known, party.learned, party.flag = flag.time, m.clock, here
-    fenced = False
-    for level in range(3):
-        fenced |= 0 < _party_of(m, thread, level).fenced < _last_met(m, level)
-    if fenced & (kind != READ):
-        horizon = 0
-        if is_flag:  # An atomic adds to what the flag publishes already.
-            horizon = flag.time
-            _join(m, thread, flag.thread)
-        for level in range(3):
-            party = _party_of(m, thread, level)
-            party.published = _last_met(m, level) if level else party.fenced
-            horizon = max(horizon, party.published)
-        flag.time, flag.thread, flag.site, is_flag = horizon, thread, by_others, True
-    mark.bits = mark.bits | HAS_FLAG if is_flag else mark.bits & ~HAS_FLAG
-    return bool(is_flag)
-
-
-@subroutine
-def _is_passed_on(m: Any, other: int, time: int) -> bool:
-    """Whether another thread has published an access, and the running one has learnt of that."""
-    thread = m.block * m.threads + m.thread
-    widely = (time < _party_of(m, other, 1).published) | (time < _party_of(m, other, 2).published)
-    if not (widely or time < _party_of(m, other, 0).published):
-        return False
-    for level in range(3):
-        party = _party_of(m, thread, level)
-        known = party.known if party.learned < _last_met(m, level) else party.knew
-        # Two threads that hold different locks are in different trees.
-        if time < known and (widely or level or _root(m, thread) == _root(m, other)):
-            _note(_shadow(m.shadow, 0), party.flag, GOOD_FLAG, thread, other, 0, False)
-            return True
-    return False
-
-
-@helper
-def _join(m: Any, thread: int, other: int) -> None:
-    one, two = _root(m, thread), _root(m, other)
-    if one != two:
-        _party(_shadow(m.shadow, 0).parties, max(one, two)).link = min(one, two) + 1
-
-
-@subroutine
-def _root(m: Any, thread: int) -> int:
-    parties = _shadow(m.shadow, 0).parties
-    party = _party(parties, thread)
-    while party.link:
-        thread = party.link - 1
-        parent = _party(parties, thread)
-        if parent.link:  # Halve the path for the next search.
-            party.link = parent.link
-        party = parent
-    return thread
+    shadow = _shadow(m.shadow, 0)
+    if not m.parties:
+        return True
+    call_native(shadow.orders, m, earlier.thread, time, 0, 0)
+    if m.answer:
+        _note(shadow, m.answer, GOOD_FLAG, thread, earlier.thread, 0, False)
+    return not m.answer
 
 
 @subroutine

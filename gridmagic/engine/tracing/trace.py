@@ -9,7 +9,6 @@ from __future__ import annotations
 import itertools
 import math
 import weakref
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,7 +18,7 @@ import numpy as np
 from gridmagic.engine.places import ravel, unravel
 from gridmagic.engine.run import Job, Run
 from gridmagic.engine.scheduler import WARP
-from gridmagic.engine.tracing import maps
+from gridmagic.engine.tracing import maps, phases, requests
 from gridmagic.engine.tracing.log import Log, LoggedAccess, Watch
 from gridmagic.engine.tracing.tracer import Marks, run_again
 from gridmagic.model.dimensions import Dim3
@@ -27,7 +26,6 @@ from gridmagic.model.dimensions import Dim3
 MAX_ARRAYS = 16
 MAX_KEPT_BYTES = 256 * 2**20
 """How much all traces together keep for answering questions. The oldest give theirs up."""
-SECTOR, BANK, BANKS = 32, 4, 32
 
 _ACCESSES, _REQUESTS = 2048, 256
 """How many a live answer lists."""
@@ -61,7 +59,7 @@ class RecordedTrace:
         self._marks = [maps.as_matrix(each) for each in marks[:MAX_ARRAYS]]
         self._shown, watch = shown, sample_watch(*shown)
         self._sample = log if log.watch == watch else self._again(lambda _: watch)
-        tables = *self._marks, *self._counts, self._sample.entries
+        tables: list[Any] = [*self._marks, *self._counts, self._sample.entries]
         self.nbytes = job.arguments.nbytes + sum(table.nbytes for table in tables)
         """How much it keeps in memory."""
         _keep(self)
@@ -71,7 +69,7 @@ class RecordedTrace:
         return self._summary
 
     def detail(self, query: Json) -> Json:
-        """Answer a question about a thread, a warp, an element or part of a map."""
+        """Answer a question about a thread, a warp, an element, a phase or part of a map."""
         if self.job is None:
             raise ValueError("Newer traces have taken this one's memory. Run the cell again.")
         match query:
@@ -88,12 +86,14 @@ class RecordedTrace:
                 position = _below(array, len(self._arrays))
                 block = _number(query.get("block") or (0, 0, 0), self._grid)
                 return self._element(position, _below(element, self._marks[position].size), block)
+            case {"kind": "phase", "block": block, "phase": phase}:
+                return self._phase(_number(block, self._grid), _below(phase, 2**31))
             case {"kind": "map", "array": array, "origin": [row, col], "extent": [height, width]}:
                 marks = self._marks[_below(array, len(self._arrays))]
                 origin = _below(row, marks.shape[0]), _below(col, marks.shape[1])
                 extent = _below(height, 2**63), _below(width, 2**63)
                 return {"kind": "map", "array": array, "map": maps.draw(marks, origin, extent)}
-        raise ValueError("Ask about a thread, a warp, an element or a map.")
+        raise ValueError("Ask about a thread, a warp, an element, a phase or a map.")
 
     @cached_property
     def _summary(self) -> Json:
@@ -147,15 +147,9 @@ class RecordedTrace:
         }
 
     def _warp(self, log: Log, limit: int) -> Json:
-        """Group the lanes' accesses: the nth that each makes at one site go together."""
         watch = log.watch
-        turns: Counter[object] = Counter()
-        requests: dict[object, list[LoggedAccess]] = {}
-        for access in (each for thread in watch.threads for each in _drawn(log, thread, limit)):
-            place = access.phase, access.site, access.array
-            turns[place, access.thread] += 1
-            requests.setdefault((place, turns[place, access.thread]), []).append(access)
-        shown = sorted(requests.values(), key=lambda lanes: lanes[0].phase)[:limit]
+        accesses = (each for thread in watch.threads for each in _drawn(log, thread, limit))
+        shown = sorted(requests.grouped(accesses), key=lambda lanes: lanes[0].phase)[:limit]
         made = int(log.counts.watched[..., watch.threads.start : watch.threads.stop].sum())
         return {
             "kind": "warp",
@@ -171,18 +165,25 @@ class RecordedTrace:
         ordered = [lanes.get(lane) for lane in range(WARP)]
         first = accesses[0]
         shared = self._arrays[first.array].space == "shared"
-        touched = len({access.offset for access in accesses}) * first.size
-        ways = Counter(word % BANKS for word in _units(accesses, BANK))
         return _described(first) | {
             "array": first.array,
             "elements": [access and access.element for access in ordered],
             "offsets": [access and access.offset for access in ordered],
-            "sectors": None if shared else len(_units(accesses, SECTOR)),
-            "ideal": None if shared else -(-touched // SECTOR),
-            # Wide elements take several passes over the banks, which is no conflict.
-            "bank_ways": -(-max(ways.values()) // -(-touched // (BANK * BANKS)))
-            if shared
-            else None,
+            "sectors": None if shared else requests.sectors(accesses),
+            "ideal": None if shared else requests.fewest_sectors(accesses),
+            "bank_ways": requests.bank_ways(accesses) if shared else None,
+        }
+
+    def _phase(self, block: int, phase: int) -> Json:
+        log = self._again(lambda run: phases.watch(run, block, phase))
+        accesses = _drawn(log)
+        return {
+            "kind": "phase",
+            "phase": phase,
+            "phases": max(log.phases, 1),
+            "statements": phases.statements(accesses),
+            "truncated": log.total > len(accesses),
+            "lines": _lines(accesses),
         }
 
     def _element(self, position: int, element: int, block: int) -> Json:
@@ -262,15 +263,6 @@ def _by_sort(value: Callable[[int, int], object]) -> Json:
     return {
         space: {"reads": value(position, 0), "writes": value(position, 1)}
         for position, space in enumerate(_SPACES)
-    }
-
-
-def _units(accesses: Sequence[LoggedAccess], size: int) -> set[int]:
-    """Return the numbers of the sectors or words, of this size, that the accesses touch."""
-    return {
-        unit
-        for access in accesses
-        for unit in range(access.offset // size, (access.offset + access.size - 1) // size + 1)
     }
 
 

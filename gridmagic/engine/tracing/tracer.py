@@ -14,11 +14,11 @@ from gridmagic.engine.arguments import Array, Span, spans
 from gridmagic.engine.program import SITES, Site
 from gridmagic.engine.run import Job, Run
 from gridmagic.engine.scheduler import WARP
-from gridmagic.engine.tracing import shadow
+from gridmagic.engine.tracing import flags, shadow
 from gridmagic.engine.tracing.log import Log, Watch
 
 MAX_ELEMENTS = 2**24
-"""The most elements that a traced launch's arrays may span. Each takes 13 to 37 bytes."""
+"""The most elements that a traced launch's arrays may span. Each takes 13 to 49 bytes."""
 MAX_THREADS = 2**30
 MAX_FENCING_THREADS = 2**24
 """The most threads of a kernel with fences or swaps. Each takes 29 bytes."""
@@ -53,9 +53,9 @@ class Tracer:
         self._arrays, self._threads = run.arrays, run.job.threads
         fences = judging and run.job.program.facts.fences
         self._regions = [_Region(span, judging, fences) for span in _spans(run)]
-        first_warp = run.job.blocks * run.job.threads
-        first_block = first_warp + run.job.blocks * -(-run.job.threads // WARP)
-        self._parties = np.zeros(first_block + run.job.blocks if fences else 0, shadow.PARTY)
+        parties = run.job.blocks * (run.job.threads + -(-run.job.threads // WARP) + 1)
+        self._parties = np.zeros(parties * fences, flags.PARTY)
+        self.parties = self._parties.ctypes.data if fences else 0
         self._table = np.zeros(len(self._regions) + 1, shadow.REGION)
         self._table[:-1] = sorted(region.row(self.log.counts.last) for region in self._regions)
         self._table[-1]["start"] = self._table[-1]["end"] = np.iinfo(np.int64).max
@@ -66,9 +66,9 @@ class Tracer:
             "regions": self._table.ctypes.data,
             "incidents": self._incidents.ctypes.data,
             "incident_capacity": MAX_INCIDENTS,
-            "parties": self._parties.ctypes.data if fences else 0,
-            "first_warp": first_warp,
-            "first_block": first_block,
+            "fence": fences and flags.fence(),
+            "touch": fences and flags.touch(),
+            "orders": fences and flags.orders(),
             "counts": self.log.counts.last.ctypes.data,
             "most": self.log.counts.most.ctypes.data,
             "totals": self.log.counts.totals.ctypes.data,
@@ -150,7 +150,8 @@ class _Region:
     def __init__(self, span: Span, judging: bool, fences: bool) -> None:
         self.span, self._shift = span, _shift(span)
         count = (span.end - span.start) >> self._shift if judging else 0
-        self.stamps = [np.empty(size, shadow.STAMP) for size in (*[count] * 3, count * fences)]
+        self.stamps = [np.empty(count, shadow.STAMP) for _ in range(3)]
+        self.stamps.append(np.zeros(count * fences, flags.FLAG))
         self._marks = np.zeros(count, np.uint8)
         shared = span.arrays[0].space == "shared"
         allocation = span.arrays[0].allocation
