@@ -88,26 +88,18 @@ class LaunchGate:
         if (size := _positive(grid)) and (similar := cache.find_similar(setting, size, args)):
             if similar.entry.summary:  # It counts any grid.
                 return similar
-            verdict = self._extended(similar, size, args)
-        if verdict:
-            cache.add(setting, grid, verdict)
-            cache.keep_at_hand(key, verdict)
-            return verdict
+            for checker in self.checkers[-1:]:
+                entry = checker.list_like(similar.entry, size, similar.kernel, args)
+                verdict = similar.for_entry(entry, size)
+                cache.add(setting, grid, verdict, for_similar=entry.summary)
+                return verdict
 
         call = _as_call(hook, frame, request, args)
         if (decision := self._submit(call)) and call.premises.complete and call.lists_arguments:
             run = _runner(hook, request, decision)
             verdict = Verdict(run, decision.entry, call.premises, call.kernel, frame.f_code, types)
-            cache.add(setting, grid, verdict)
+            cache.add(setting, grid, verdict, for_similar=call.premises.any_grid)
             cache.keep_at_hand(key, verdict)
-        return None
-
-    def _extended(self, similar: Verdict, grid: Dim3, args: Sequence[Any]) -> Verdict | None:
-        """Give a new grid an entry of its own, under the verdict on a similar launch."""
-        for checker in self.checkers[-1:]:
-            kernel, premises = similar.kernel, similar.premises.for_grid(grid)
-            entry = checker.list_like(similar.entry, grid, kernel, args)
-            return Verdict(similar.run, entry, premises, kernel, similar.code, similar.number_types)
         return None
 
 

@@ -44,7 +44,7 @@ class Report:
         """Count a launch, and return the entry that now stands for it."""
         place = (launch.site, launch.kernel, launch.library, launch.outcome)
         key: Hashable = (place, launch.grid, launch.block, launch.shared_mem, launch.findings)
-        if key not in self._entries and len(self.launches) >= MAX_ENTRIES:
+        if len(self.launches) >= MAX_ENTRIES and key not in self._entries:
             # Each kind of finding keeps an entry of its own, so no error is ever dropped.
             key = (place, frozenset((found.code, found.severity) for found in launch.findings))
             launch.summary = True

@@ -34,6 +34,11 @@ class Verdict:
     number_types: object
     """Those of the grid and the block, since a key takes 4.0 for 4."""
 
+    def for_entry(self, entry: Launch, grid: Dim3) -> Verdict:
+        """Return the same verdict on another grid, for which its premises are known to hold."""
+        premises = self.premises.for_grid(grid)
+        return Verdict(self.run, entry, premises, self.kernel, self.code, self.number_types)
+
     def holds_in(self, frame: FrameType) -> bool:
         """Whether the variables that a skipped launch was judged by are as they were."""
         try:
@@ -69,12 +74,16 @@ class VerdictCache:
                 return verdict
         return None
 
-    def add(self, setting: Hashable, grid: Hashable, verdict: Verdict) -> None:
-        if len(self._verdicts) >= MAX_KEYS:
+    def add(
+        self, setting: Hashable, grid: Hashable, verdict: Verdict, *, for_similar: bool
+    ) -> None:
+        """File a verdict. ``for_similar`` says whether other grids are to find it too."""
+        verdicts, key = self._verdicts, (setting, grid)
+        if len(verdicts) >= MAX_KEYS:
             self.clear()
-        for key in ((setting, grid), setting) if verdict.premises.any_grid else ((setting, grid),):
-            others = (one for one in self._verdicts.get(key, ()) if not _replaces(verdict, one))
-            self._verdicts[key] = (verdict, *others)[:MAX_PER_KEY]
+        verdicts[key] = (verdict, *verdicts.get(key, ()))[:MAX_PER_KEY]
+        if for_similar:
+            verdicts[setting] = (verdict, *verdicts.get(setting, ()))[:MAX_PER_KEY]
 
     def keep_at_hand(self, key: Hashable, verdict: Verdict) -> None:
         if len(self.latest) >= MAX_KEYS:
@@ -84,8 +93,3 @@ class VerdictCache:
     def clear(self) -> None:
         self._verdicts.clear()
         self.latest.clear()
-
-
-def _replaces(new: Verdict, old: Verdict) -> bool:
-    """Whether one verdict was extended from the other, and so serves wherever that did."""
-    return new.premises.readings is old.premises.readings

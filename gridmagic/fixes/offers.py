@@ -46,6 +46,12 @@ class _Waiting:
     holder: tuple[str, Cell] | None
     """The global by which the launch found its kernel, and the cell that defines it."""
 
+    def offered_already(self, proposal: Proposal) -> Fix | None:
+        """Return the same fix, if it is on offer for another finding and leaves none at all."""
+        fixes = (fix for finding in self.trial.launch.findings for fix in finding.fixes)
+        cures = (fix for fix in fixes if fix.edits == proposal.edits)
+        return next(cures, None) if proposal.edits in self.trial.cure_all else None
+
 
 class Offers:
     """The fixes of one checked cell, other than fusing."""
@@ -70,12 +76,15 @@ class Offers:
                 self._propose(scene, Trial(call, launch, device, self._options))
                 self._launches += len(self._waiting) > before
 
-    def try_all(self, before_slow: Callable[[], object]) -> None:
+    def try_all(self, before_slow: Callable[[], object] | None) -> None:
         """Give each finding the fixes that pass. Call ``before_slow`` before compiling."""
         waiting, self._waiting = self._waiting, []
         for each in waiting:
             for proposal in each.proposals:
-                if proposal.body is not None:
+                if (same := each.offered_already(proposal)) is not None:
+                    each.finding.fixes.append(same)
+                    break
+                if before_slow and proposal.body is not None:
                     before_slow()
                 with _failing_quietly():
                     if outcome := each.trial.outcome(proposal, each.finding):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gridmagic.checks import stages
@@ -12,6 +12,7 @@ from gridmagic.fixes.proposal import Proposal
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.finding import Finding
+from gridmagic.model.fix import Edit
 from gridmagic.model.judgement import Judgement
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.launch import Launch, Resources
@@ -30,6 +31,8 @@ class Trial:
     launch: Launch
     device: Device
     options: Options
+    cure_all: set[tuple[Edit, ...]] = field(default_factory=set)
+    """The edits that were found to leave no finding."""
 
     def outcome(self, proposal: Proposal, finding: Finding) -> tuple[str, Kernel] | None:
         """Return what to say of a proposal, and its kernel, if it cures and harms nothing."""
@@ -44,6 +47,8 @@ class Trial:
         stopped = traced and any(found.code == "out-of-bounds" for found in judgement.findings)
         if (must and not traced) or stopped or not self._cures(finding, judgement.findings):
             return None
+        if not judgement.findings:
+            self.cure_all.add(proposal.edits)
         others = any(found.code == finding.code for found in judgement.findings)
         result = f"one {finding.code} less" if others else f"no {finding.code}"
         return f"{'traced' if traced else 'checked'} again: {result}", kernel

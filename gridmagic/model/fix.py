@@ -36,7 +36,12 @@ class Fix:
             line
             for edit in self.edits
             for line in difflib.unified_diff(
-                edit.before.splitlines(), edit.after.splitlines(), "before", "after", lineterm=""
+                edit.before.splitlines(),
+                edit.after.splitlines(),
+                "before",
+                "after",
+                n=1,
+                lineterm="",
             )
         )
 

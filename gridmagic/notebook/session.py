@@ -89,8 +89,8 @@ class Session:
             if not redraws and (report.needs_attention or not quiet):
                 redraws.append(self._show(report))
 
-        try:  # The report does not wait for a fix that has to be compiled.
-            offers.try_all(before_slow=show)
+        try:  # The report does not wait for a fix that has to be compiled, if it can be redrawn.
+            offers.try_all(before_slow=show if hasattr(self._shell, "kernel") else None)
         except KeyboardInterrupt:
             print("gridmagic: interrupted while trying fixes; there may be more than these.")
         if report.fixes:
