@@ -94,6 +94,9 @@ class CupyKernel(Kernel):
         if program and (on_gpu() or program.compiles_as_in_cupy()):
             usage = self._study.usage(device.compute_capability)
             return str(usage) if isinstance(usage, Exception) else None
+        if program and not program.name_expressions and not program.options:
+            source = cuda_source.parse(program.code)
+            return source.why_missing(self.name) if source.surely_lacks(self.name) else None
         return None
 
     def body(self) -> str | None:
