@@ -11,6 +11,7 @@ from numba import cuda, float32
 
 import gridmagic
 from tests.kernels import ROOT
+from tests.libraries.numba.kernels import TALL, make_rows
 
 TILE = 4
 
@@ -73,3 +74,28 @@ def test_an_argument_of_the_added_parameters_own_type_is_still_converted():
     out = cuda.device_array(70_000, np.int64)
     gridmagic.fuse(pick)[(1, 70_000), 1](out, tuple(range(9)))
     assert np.array_equal(out.copy_to_host(), np.arange(70_000) % 9)
+
+
+@pytest.mark.parametrize("signature", [None, "void(int64[::1])"])
+def test_a_kernel_that_was_fused_in_cpu_mode_moves_to_the_gpu(signature):
+    gridmagic.use_cpu()
+    try:
+        rows = gridmagic.fuse(cuda.jit(signature)(make_rows().py_func))
+        rows[TALL, 1](np.zeros(70_000, np.int64))
+    finally:
+        gridmagic.use_cpu(False)
+    rows[TALL, 1](out := np.zeros(70_000, np.int64))
+    assert np.array_equal(out, np.arange(70_000))
+
+
+def test_a_fused_launch_is_traced_as_written():
+    @gridmagic.fuse
+    @cuda.jit
+    def past(out):
+        out[cuda.blockIdx.y + 1] = 1
+
+    with (
+        pytest.raises(gridmagic.LaunchError, match=r"block \(0, 69999"),
+        gridmagic.check(trace=True),
+    ):
+        past[TALL, 1](cuda.device_array(70_000))

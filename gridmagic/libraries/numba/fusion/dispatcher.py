@@ -45,20 +45,20 @@ class FusedDispatcher(NumbaLauncher, CUDADispatcher):  # type: ignore[misc]
         NumbaLauncher.__init__(self, original)
         CUDADispatcher.__init__(self, original.py_func, targetoptions=original.targetoptions)
         self._copies: dict[Argtypes, _Copy] = {}
+        self._has_cpu_copies = False
         self._rewrite.check_not_stale()
-        if signatures := internals.declared_signatures(original):
-            for signature in signatures:
-                self.compile(signature.args)
-            internals.close_like(self, original)
+        self._start_over()
 
     # What Numba asks of a kernel.
 
     def compile(self, sig: Any) -> Any:
         argtypes = tuple(sigutils.normalize_signature(sig)[0])
         with global_compiler_lock:
+            if self._has_cpu_copies and not cpu.is_on():
+                self._start_over()
             overload = self._copy(argtypes).compile((*argtypes, NUMBERS))
             if cpu.is_on():
-                self.overloads[argtypes] = overload
+                self.overloads[argtypes], self._has_cpu_copies = overload, True
             elif self.overloads.get(argtypes) is not overload:
                 internals.accept_ready_argument(overload)
                 self.add_overload(overload, argtypes)
@@ -121,6 +121,8 @@ class FusedDispatcher(NumbaLauncher, CUDADispatcher):  # type: ignore[misc]
 
     def overload_for(self, args: Sequence[Any]) -> Any:
         """Return the code that a GPU runs for these arguments, compiling it if need be."""
+        if self._has_cpu_copies:
+            self._start_over()
         if self._specialized:
             return next(iter(self.overloads.values()))
         return self._cuda_call(*args)
@@ -153,6 +155,16 @@ class FusedDispatcher(NumbaLauncher, CUDADispatcher):  # type: ignore[misc]
         if not self._copies:
             self.rewrite().check_not_stale()
         return all(agree(copy, argtypes) for argtypes, copy in self._copies.items())
+
+    def _start_over(self) -> None:
+        """Drop every copy, and compile the signatures that the original was given."""
+        self._copies.clear()
+        self._reset_overloads()
+        self._has_cpu_copies, self._can_compile = False, True
+        if signatures := internals.declared_signatures(self.original):
+            for signature in signatures:
+                self.compile(signature.args)
+            internals.close_like(self, self.original)
 
     def _copy(self, argtypes: Argtypes) -> Any:
         if argtypes not in self._copies:
