@@ -10,6 +10,7 @@ import pytest
 from numba import cuda, float32
 
 import gridmagic
+from gridmagic.core import cpu_mode
 from tests.kernels import ROOT
 from tests.libraries.numba.kernels import TALL, make_rows
 
@@ -83,7 +84,7 @@ def test_a_kernel_that_was_fused_in_cpu_mode_moves_to_the_gpu(signature):
         rows = gridmagic.fuse(cuda.jit(signature)(make_rows().py_func))
         rows[TALL, 1](np.zeros(70_000, np.int64))
     finally:
-        gridmagic.use_cpu(False)
+        cpu_mode.stop()
     rows[TALL, 1](out := np.zeros(70_000, np.int64))
     assert np.array_equal(out, np.arange(70_000))
 

@@ -243,3 +243,28 @@ def test_module_from_a_file_is_declined(cupy, program, tmp_path):
 def test_launcher_survives_pickling(cupy):
     launcher = gridmagic.fuse(cupy.RawKernel(K + "{}", "k", ("-DA",)))
     assert pickle.loads(pickle.dumps(launcher)).options == ("-DA",)
+
+
+TABLE = """
+__constant__ float table[2];
+extern "C" __global__ void k(float* out) {
+    out[blockIdx.y] = table[blockIdx.y % 2];
+}
+"""
+
+
+def test_launcher_stands_in_for_a_modules_kernel(cupy):
+    module = cupy.RawModule(code=TABLE)
+    fused, out = gridmagic.fuse(module.get_function("k")), cupy.zeros(70_000, "f")
+    cupy.ndarray(2, "f", module.get_global("table"))[:] = cupy.array([1, 2])
+    fused((1, 70_000), (1,), (out,))
+    assert out.get().tolist() == [1, 2] * 35_000
+    fused.max_dynamic_shared_size_bytes = 1024
+    assert (fused.name, fused.original.max_dynamic_shared_size_bytes) == ("k", 1024)
+
+
+@pytest.mark.no_gpu
+def test_a_bad_index_names_the_block_as_written_and_the_users_line(cupy):
+    fused = gridmagic.fuse(cupy.RawKernel(TABLE, "k"))
+    with pytest.raises(gridmagic.LaunchError, match=r"line 4, .*block \(0, 69999"):
+        fused((1, 70_000), (1,), (cupy.zeros(69_999, "f"),))
