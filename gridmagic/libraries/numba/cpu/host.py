@@ -6,7 +6,6 @@ Everything runs at once and in order, so there is never anything to wait for.
 from __future__ import annotations
 
 import asyncio
-import ctypes
 import itertools
 import time
 from collections.abc import Callable, Iterator
@@ -180,14 +179,22 @@ class HostDevice:
         return f"<CUDA device {self.id} {self.name!r}>"
 
 
+class _Handle(int):
+    """A stream's handle is read as ``int(handle)`` or ``handle.value``, by Numba's version."""
+
+    @property
+    def value(self) -> int:
+        return int(self)
+
+
 class Stream:
     """Stands in for a stream, whose work is always done already."""
 
     def __init__(self, handle: int) -> None:
-        self.handle = ctypes.c_void_p(handle)
+        self.handle = _Handle(handle)
 
     def __int__(self) -> int:
-        return self.handle.value or 0
+        return self.handle.value
 
     def __repr__(self) -> str:
         return f"<CUDA stream {int(self)} on the CPU>"

@@ -19,7 +19,7 @@ class Pointer:
 
     def __init__(self, allocation: Allocation, address: int, size: int) -> None:
         self.allocation = allocation
-        self.device_pointer_value = address
+        self.device_pointer = self.device_pointer_value = address
         self.size = self._cuda_memsize_ = size
 
     @classmethod

@@ -66,6 +66,26 @@ def test_an_overload_for_the_cpu_alone_is_rejected_as_on_a_gpu():
         cuda.jit(lambda x: print(hosted(x)))[1, 1](1.0)
 
 
+def test_an_inlined_overload_may_return_a_view_and_a_refusing_one_is_quoted():
+    def column(a):
+        raise NotImplementedError
+
+    @extending.overload(column, inline="always")
+    def _(a):
+        if a.ndim != 2:
+            raise TypingError("It takes a matrix.")
+        return lambda a: a[:, 1]
+
+    @cuda.jit
+    def kernel(a):
+        column(a)[1] = 5
+
+    kernel[1, 1](a := np.zeros((2, 2)))
+    assert a.tolist() == [[0, 0], [0, 5]]
+    with pytest.raises(TypingError, match=r"No overload of column .* It takes a matrix\."):
+        kernel[1, 1](np.zeros(2))
+
+
 def test_overloaded_attributes_methods_and_operators():
     for_cuda.overload_attribute(types.Array, "middle", target="cuda")(
         lambda a: lambda a: a.size // 2
@@ -169,8 +189,9 @@ def test_a_cuda_array_interface_is_used_in_place(wrap):
     assert np.flatnonzero(whole.copy_to_host()).tolist() == [0, 8]
 
 
-def test_an_intrinsic_that_only_computes_runs():
-    @extending.intrinsic
+@pytest.mark.parametrize("intrinsic", [extending.intrinsic, cuda.extending.intrinsic])
+def test_an_intrinsic_that_only_computes_runs(intrinsic):
+    @intrinsic
     def bits(typing, x):
         return types.int64(x), lambda _, builder, __, args: builder.bitcast(args[0], ir.IntType(64))
 

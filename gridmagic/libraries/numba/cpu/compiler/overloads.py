@@ -11,7 +11,7 @@ import inspect
 import operator
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -19,8 +19,11 @@ import numba
 from numba import types
 from numba.core import errors, ir, ir_utils
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.cpu_options import InlineOptions
 from numba.core.registry import cpu_target
 from numba.extending import models, register_model
+
+from gridmagic.model.errors import gist
 
 _TARGETS = ("cuda", "CUDA", "gpu", "GPU", "generic")
 """The targets whose overloads a GPU uses, the preferred one first."""
@@ -30,6 +33,9 @@ _TEMPLATE_BASES = (
     "_OverloadAttributeTemplate",
     "_OverloadMethodTemplate",
 )
+
+INLINED: set[Callable[..., Any]] = set()
+"""The implementations that Numba would inline, which may therefore return a view."""
 
 jitted = cache(numba.njit)
 """Gives a plain function the one dispatcher that stands for it from then on."""
@@ -57,7 +63,9 @@ class OverloadedType(types.Callable, types.Dummy):  # type: ignore[misc]
         if found := implementation(self.typing_key, (*self.bound, *args), kws):
             return found[1].as_method() if self.bound else found[1]
         given = ", ".join(map(str, [*self.bound, *args, *kws.values()]))
-        raise errors.TypingError(f"No overload of {self.name} takes ({given}) on a GPU.")
+        reasons = dict.fromkeys(map(str, _attempts(self.typing_key, (*self.bound, *args), kws)))
+        message = " ".join([f"No overload of {self.name} takes ({given}) on a GPU.", *reasons])
+        raise errors.TypingError(message.strip())
 
     def get_call_signatures(self) -> tuple[tuple[()], bool]:
         return (), True
@@ -72,7 +80,7 @@ register_model(OverloadedType)(models.OpaqueModel)
 class _Reduction:
     """The overload of a built-in that loops over a range or an iterator, perhaps without end."""
 
-    prefer_literal = False
+    prefer_literal, _inline = False, InlineOptions("never")
 
     def __init__(self, body: Callable[..., Any]) -> None:
         self._body, self.metadata = body, {"target": "generic"}
@@ -112,14 +120,19 @@ def implementation(
     function: object, args: Sequence[Any], kws: Mapping[str, Any]
 ) -> tuple[Any, Any] | None:
     """Return the type of the device function that the user gives for a call, and its signature."""
+    return next((each for each in _attempts(function, args, kws) if isinstance(each, tuple)), None)
+
+
+def _attempts(
+    function: object, args: Sequence[Any], kws: Mapping[str, Any]
+) -> Iterator[tuple[Any, Any] | str]:
+    """Try a function's overloads in Numba's order, with literal types and without."""
     templates = [each for each in _templates().get(id(function), ()) if _target(each) in _TARGETS]
     for template in sorted(templates, key=lambda each: _TARGETS.index(_target(each))):
         plain = tuple(map(types.unliteral, args)), {n: types.unliteral(t) for n, t in kws.items()}
-        attempts = [plain, (tuple(args), dict(kws))]
-        for positional, named in attempts[:: -1 if template.prefer_literal else 1]:
-            if found := _resolve(template, positional, tuple(named.items())):
-                return found
-    return None
+        variants = [plain, (tuple(args), dict(kws))]
+        for positional, named in variants[:: -1 if template.prefer_literal else 1]:
+            yield _resolve(template, positional, tuple(named.items()))
 
 
 def attribute(owner: Any, name: str) -> Any:
@@ -214,19 +227,22 @@ def _as_call(state: Any, node: Any) -> tuple[object, list[Any]]:
 @cache
 def _resolve(
     template: Any, args: tuple[Any, ...], keywords: tuple[tuple[str, Any], ...]
-) -> tuple[Any, Any] | None:
+) -> tuple[Any, Any] | str:
+    """Return one overload's device function and signature, or else any reason that it gives."""
     from gridmagic.libraries.numba.cpu.compiler import pipeline  # Which imports this module.
 
     named = dict(keywords)
     try:
         inspect.signature(template._overload_func).bind(*args, **named)
         body = template._overload_func(*args, **named)
-    except (TypeError, errors.TypingError):  # Either way, it does not take these types.
-        return None
+    except (TypeError, errors.TypingError) as reason:  # Another overload may take these types.
+        return gist(reason)
     if body is None:
-        return None
+        return ""
     if isinstance(body, tuple):
         args, named, body = body[0].args, {}, body[1]
+    if not template._inline.is_never_inline:
+        INLINED.add(body)
     callee = types.Dispatcher(pipeline.device_function(jitted(body)))
     return callee, callee.get_call_type(cpu_target.typing_context, args, named)
 

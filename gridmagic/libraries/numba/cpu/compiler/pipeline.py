@@ -23,10 +23,11 @@ from gridmagic.libraries.numba.cpu.compiler.emitter import INT32, WORD
 from gridmagic.libraries.numba.cpu.compiler.frozen import frozen_by
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, with_half
 from gridmagic.libraries.numba.cpu.compiler.optimising import SparingLibrary
-from gridmagic.libraries.numba.cpu.compiler.overloads import OverloadCalls
+from gridmagic.libraries.numba.cpu.compiler.overloads import INLINED, OverloadCalls
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.cpu.compiler.substitution import Substitution
 from gridmagic.model.errors import gist
+from gridmagic.system.patching import replaced
 
 _device_functions: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 _internal_functions: dict[Any, Any] = {}
@@ -94,8 +95,9 @@ def compiled_as_device_function(function: Any) -> list[Any]:
 def _compile(twin: Any, argtypes: tuple[Any, ...], restype: Any) -> Any:
     _refusals.clear()
     argtypes, restype = tuple(map(with_half, argtypes)), with_half(restype)
-    if any(_holds_foreign_float(type_) for type_ in argtypes):
-        raise UnsupportedError("bfloat16, or float16 in a record")
+    for name, type_ in zip(twin.py_func.__code__.co_varnames, argtypes, strict=False):
+        if _holds_foreign_float(type_):
+            raise UnsupportedError(f"{name}, which holds bfloat16, or float16 in a record")
     try:
         with interrupts.between_passes():
             twin.compile(argtypes if restype is None else restype(*argtypes))
@@ -207,6 +209,17 @@ class _KernelLowering(typed_passes.BaseNativeLowering):  # type: ignore[misc]
     lowering_class = _KernelEmitter
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _InlinedInference(typed_passes.NopythonTypeInference):  # type: ignore[misc]
+    """Lets a function return a view, which Numba allows only where it counts references."""
+
+    _name = "gridmagic_inlined_inference"
+
+    def run_pass(self, state: Any) -> Any:
+        with replaced(state.targetctx, "enable_nrt", True):
+            return super().run_pass(state)
+
+
 class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
     lowering: type = _DeviceLowering
 
@@ -220,6 +233,8 @@ class _DeviceCompiler(compiler.CompilerBase):  # type: ignore[misc]
         steps = [step for step, _ in passes.passes]
         passes.passes[steps.index(typed_passes.NativeLowering)] = self.lowering, "native lowering"
         typed = steps.index(typed_passes.NopythonTypeInference) + 1
+        if self.state.func_id.func in INLINED:
+            passes.passes[typed - 1] = _InlinedInference, "nopython frontend"
         passes.passes.insert(typed, (OverloadCalls, "call the user's overloads"))
         position = steps.index(untyped_passes.InlineInlinables) + 1
         passes.passes.insert(position, (Substitution, "resolve CUDA names"))
