@@ -60,6 +60,7 @@ class Running:
         self._guarding = Guarding(options.bounds)
         self._cpu_launches: Counter[Hashable] = Counter()
         self._late: list[_Late] = []
+        self._wait_at_end = WAIT_AT_END
 
     @property
     def awaits_verdict(self) -> bool:
@@ -100,7 +101,9 @@ class Running:
 
     def settle(self, last: bool = False) -> None:
         """Take in the late launches that have ended, and raise ``LaunchError`` for a bad one."""
-        deadline, refused = time.monotonic() + WAIT_AT_END * last, []
+        if last:  # However often it is asked for, the wait at the end is made once.
+            seconds, self._wait_at_end = self._wait_at_end, 0.0
+        deadline, refused = time.monotonic() + (seconds if last else 0), []
         for late in [late for late in self._late if late.recorded]:
             if not late.guard.wait(max(0.0, deadline - time.monotonic())):
                 continue

@@ -17,6 +17,7 @@ from numba.cuda.lowering import CUDALower
 from gridmagic.languages.postponing import Effects, postponed
 from gridmagic.libraries.numba import subscripts
 from gridmagic.libraries.numba.guard.reporter import WORD, Reporter, Site
+from gridmagic.libraries.numba.guard.signs import Signs
 
 _ARITHMETIC = ("binop", "inplace_binop", "unary", "cast", "Var")
 _PURE_CALLS = re.compile(r"(?:c?math|builtins)\.|.*\.libdevice\.|cast$")
@@ -31,7 +32,7 @@ class _Index:
     value: Any
     size: Any
     wraps: bool
-    meant_negative: bool = False
+    may_wrap_by_mistake: bool = False
 
 
 class GuardedLower(CUDALower):  # type: ignore[misc]
@@ -147,11 +148,13 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
         meant = subscripts.meant_negative(self.func_ir, index, len(kinds))
         spanned = sum(each not in (types.none, types.ellipsis) for each in kinds)
         axis, indices = 0, []
-        for each, part, is_meant in zip(kinds, values, meant, strict=True):
+        signs = Signs(self.func_ir, self.typeof, self._callee)
+        for number, (each, part) in enumerate(zip(kinds, values, strict=True)):
             if _is_integer(each):
                 wide = self.context.cast(self.builder, part, each, types.int64)
                 wraps = getattr(_unwrapped(each), "signed", True) and not flat
-                indices.append(_Index(axis, wide, shape[axis], wraps, is_meant))
+                doubted = wraps and not meant[number] and not signs.never_negative(index, number)
+                indices.append(_Index(axis, wide, shape[axis], wraps, doubted))
             axis += len(shape) - spanned if each == types.ellipsis else each != types.none
         return indices
 
@@ -159,29 +162,25 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
         """Go on only with good indices. Return the block of a bad one, unless its thread ends."""
         builder, reporter = self.builder, self.reporter
         numbers = [*(each.value for each in indices), *shape]
-        unusual, outside, inside = map(builder.append_basic_block, ("unusual", "outside", "inside"))
-        self._rarely(self._any(map(self._is_outside, indices)), unusual, inside)
-
-        builder.position_at_end(unusual)
-        wrapping = builder.append_basic_block("wrapping")
-        builder.cbranch(self._any(map(self._stays_outside, indices)), outside, wrapping)
-        builder.position_at_end(wrapping)
-        if doubted := [each for each in indices if each.wraps and not each.meant_negative]:
-            with builder.if_then(self._any(map(self._is_outside, doubted))):
-                reporter.report(builder, site, numbers)
-        builder.branch(inside)
+        outside, inside = map(builder.append_basic_block, ("outside", "inside"))
+        is_outside = reduce(builder.or_, map(self._is_outside, indices))
+        builder.cbranch(is_outside, outside, inside).set_weights([1, 2**20])
 
         builder.position_at_end(outside)
-        if not reporter.carries_on:
+        if reporter.carries_on:
+            with builder.if_then(cgutils.is_not_null(builder, array.itemsize)):  # See `_nothing`.
+                reporter.report(builder, site, numbers)
+            reporter.lose_patience(builder)
+        else:
             reporter.report(builder, site, numbers)
             reporter.end_thread(builder)
-            builder.position_at_end(inside)
-            return None
-        with builder.if_then(cgutils.is_not_null(builder, array.itemsize)):  # See `_nothing`.
-            reporter.report(builder, site, numbers)
-        reporter.lose_patience(builder)
-        dropped = builder.block
+        dropped = builder.block if reporter.carries_on else None
+
         builder.position_at_end(inside)
+        if doubted := [each.value for each in indices if each.may_wrap_by_mistake]:
+            wraps = cgutils.is_neg_int(builder, reduce(builder.or_, doubted))
+            with builder.if_then(wraps, likely=False):
+                reporter.report(builder, site, numbers)
         return dropped
 
     def _rejoin(self, dropped: Any, result: Any, result_type: Any) -> Any:
@@ -206,20 +205,11 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
         return ir.Constant(llvm_type, None)
 
     def _is_outside(self, index: _Index) -> Any:
-        return self.builder.icmp_unsigned(">=", index.value, index.size)
-
-    def _stays_outside(self, index: _Index) -> Any:
         builder, value = self.builder, index.value
         if index.wraps:
             negative = cgutils.is_neg_int(builder, value)
             value = builder.select(negative, builder.add(value, index.size), value)
         return builder.icmp_unsigned(">=", value, index.size)
-
-    def _any(self, conditions: Any) -> Any:
-        return reduce(self.builder.or_, conditions)
-
-    def _rarely(self, condition: Any, rare: Any, usual: Any) -> None:
-        self.builder.cbranch(condition, rare, usual).set_weights([1, 2**20])
 
     def _skip(self, what: str) -> None:
         self.reporter.gaps.append(f"{what}, at line {self.loc.line}")
