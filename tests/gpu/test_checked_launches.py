@@ -7,6 +7,7 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from gridmagic.system import driver
 from tests.checks.dry import judged, raw
 from tests.checks.hungry import with_shared
 
@@ -26,7 +27,7 @@ def test_limit_lowered_behind_cupys_back_is_explained(cupy):
 
 
 def test_occupancy_is_the_drivers(library):
-    device = gridmagic.driver.current_device()
+    device = driver.current_device()
     launch = judged(library.kernel, 1, 512, library.zeros(8), 8)
     assert launch.resources.blocks_per_multiprocessor == device.threads_per_multiprocessor // 512
 

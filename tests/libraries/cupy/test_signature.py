@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gridmagic
+from gridmagic.system import driver
 from tests.checks.dry import arrays, judged, needs_nvrtc, only, raw
 
 COMPLEX = "#include <cupy/complex.cuh>"
@@ -129,7 +130,7 @@ def test_machine_code_is_judged_by_size_alone(cupy, tmp_path, value, codes):
 
     program = CudaProgram.of(raw("float* a, float x", "*a = x;"))
     path = tmp_path / "k.cubin"
-    path.write_bytes(program.cubin(gridmagic.driver.current_device().compute_capability).data)
+    path.write_bytes(program.cubin(driver.current_device().compute_capability).data)
     kernel = cupy.RawModule(path=str(path)).get_function("k")
     launch = judged(kernel, 1, 1, cupy.zeros(1, "f4"), value)
     assert [found.code for found in launch.findings] == codes
