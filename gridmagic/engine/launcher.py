@@ -132,9 +132,10 @@ class _Launching:
             seen.unchecked["races"] = "the launch has too many barriers"
         else:
             seen.findings += races.findings(before, traced)
-            seen.findings += findings.unwritten_reads(run.job, traced)
         if not self._thorough:
             return
+        if not run.outran_clock:
+            seen.findings += findings.unwritten_reads(run.job, traced)
         marks = traced.marks()
         shown = findings.first_culprit(run.job, [*findings.from_run(final), *seen.findings])
         seen.trace = trace.RecordedTrace(

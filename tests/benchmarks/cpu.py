@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 
 import numpy as np
 from numba import cuda, float32, int32
@@ -101,6 +102,22 @@ def per_thread(kernel, config, args, repeats):
     return min(times) / math.prod(np.ravel(config).tolist())
 
 
+def cost_of_racing():
+    """The time of a kernel that is known to race, over that of its correct form."""
+
+    def racing(a, total):
+        total[0] += a[cuda.grid(1)]
+
+    def correct(a, total):
+        cuda.atomic.add(total, 0, a[cuda.grid(1)])
+
+    config, (a, _, total) = launches(SIDE)[vector_add]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Race in")
+        times = [per_thread(cuda.jit(each), config, [a, total], 4) for each in (racing, correct)]
+    return times[0] / times[1]
+
+
 def first_launch(cache):
     """The seconds that a new process takes over a small checked launch, imports aside."""
     script = (
@@ -131,17 +148,24 @@ def main():
         "| kernel | simulator, µs a thread | warm | warm, traced | compiling | compiling, traced |"
     )
     print("|---|---|---|---|---|---|")
+    slowdowns = {}
     for function, launch in large.items():
         simulator = per_thread(FakeCUDAKernel(function, False), *small[function], repeats=2)
         kernel = cuda.jit(function)
         cold, warm = per_thread(kernel, *launch, 1), per_thread(kernel, *launch, 3)
         with gridmagic.check():
             kernel = cuda.jit(function)
-            cold_traced, traced = per_thread(kernel, *launch, 1), per_thread(kernel, *launch, 2)
+            cold_traced, traced = per_thread(kernel, *launch, 1), per_thread(kernel, *launch, 3)
+        slowdowns[function.__name__] = traced / warm
         ratios = (f"{simulator / each:,.0f}×" for each in (warm, traced, cold, cold_traced))
         print(
             f"| {function.__name__} | {simulator * 1e6:,.0f} | {' | '.join(ratios)} |", flush=True
         )
+
+    print("\n| kernel | traced over untraced |\n|---|---|")
+    for name, slowdown in slowdowns.items():
+        print(f"| {name} | {slowdown:.1f}× |")
+    print(f"\nA racing sum in step, over the same sum by atomics: {cost_of_racing():.1f}×")
 
     print("\n| first checked launch in a process | vector_add | then reduction |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as cache:

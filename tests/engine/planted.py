@@ -545,7 +545,7 @@ def grid_rounded_down_along_both_axes(a):
         a[y, x] = 1
 
 
-@planted("uncovered", r"grid=\(157,\)", shapes=[10_000])
+@planted("uncovered", r"grid=\(157,\).*Then guard", shapes=[10_000])
 def grid_far_too_small_with_no_guard(a):
     a[cuda.grid(1)] = 1
 
@@ -553,6 +553,16 @@ def grid_far_too_small_with_no_guard(a):
 @planted("uncovered", r"never reads blockIdx.x, so the 2 blocks .* 64 of target", shapes=[128, 128])
 def block_index_forgotten(source, target):
     target[cuda.threadIdx.x] = source[cuda.threadIdx.x]
+
+
+@planted(None, shapes=[128, 256])
+def output_that_is_longer_than_the_input(a, out):
+    out[cuda.grid(1)] = a[cuda.grid(1)]
+
+
+@planted("uncovered", "With a larger one", shapes=[192, 1000])
+def short_grid_and_a_longer_output(a, out):
+    out[cuda.grid(1)] = a[cuda.grid(1)]
 
 
 @planted(None, shapes=[256])

@@ -1,5 +1,7 @@
 """A kernel that races gives what a GPU typically gives, and says so."""
 
+from unittest.mock import MagicMock
+
 import numpy as np
 import pytest
 from numba import cuda, int32
@@ -8,6 +10,7 @@ import gridmagic
 from gridmagic.engine import history, launcher
 from gridmagic.engine.tracing import tracer
 from tests.engine.racy import RACY, increment
+from tests.libraries.numba.cpu.corpus import CASES, assert_same
 
 pytestmark = pytest.mark.no_gpu
 
@@ -28,6 +31,18 @@ def checked(kernel, config, *args):
 @pytest.mark.parametrize("name", RACY)
 def test_the_launch_that_shows_the_race_gives_a_gpus_result(name):
     np.testing.assert_array_equal(*RACY[name](checked))
+
+
+@pytest.mark.parametrize("name", list(CASES)[::6])
+def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
+    def in_step(kernel, config, *args):
+        with gridmagic.check() as report:
+            kernel[config](*args)
+        assert any("run in step" in remark for remark in report.launches[0].remarks)
+
+    monkeypatch.setattr(tracer, "MAX_ELEMENTS", -1)
+    monkeypatch.setattr(history, "racing", MagicMock(__contains__=lambda *_: True))
+    assert_same(*CASES[name](in_step))
 
 
 def test_an_unchecked_cell_is_told_once_and_every_launch_runs_in_step():

@@ -10,9 +10,10 @@ import pytest
 from numba import cuda
 
 import gridmagic
-from gridmagic.engine import launcher
+from gridmagic.libraries.numba.cpu import launcher
 from gridmagic.model.dimensions import as_dim3
 from tests.engine.planted import PLANTED
+from tests.engine.racy import RACY
 from tests.kernels import ROOT
 from tests.libraries.numba.cpu.corpus import CASES, assert_same
 
@@ -29,6 +30,13 @@ def on_engine(kernel, config, *args):
 @pytest.mark.parametrize("name", CASES)
 def test_the_engine_computes_what_the_gpu_does(name):
     gpu, engine = (CASES[name](run)[0] for run in (on_gpu, on_engine))
+    assert_same(engine, gpu)
+
+
+@pytest.mark.filterwarnings("ignore:.*Race in:RuntimeWarning")
+@pytest.mark.parametrize("name", RACY)
+def test_a_racing_kernel_gives_what_the_gpu_does(name):
+    gpu, engine = (RACY[name](run)[0] for run in (on_gpu, on_engine))
     assert_same(engine, gpu)
 
 

@@ -5,6 +5,7 @@ The source is not asked: the launch is tried again on copies, with a larger grid
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -99,7 +100,7 @@ def _finding(job: Job, run: Run, axis: int, position: int, marks: Marks, first: 
     log = _attempt(larger, run, watched=(position, first)).log
     write = next(access for access in log.accesses() if access.op != "read")
     culprit = larger.culprit(write.block, write.thread, write.site, index)
-    grid = _covering_grid(job, run, position, marks)
+    grid, overshoots = _covering_grid(job, run, position, marks)
     short = [name for each, name in enumerate(AXES) if grid and grid[each] > job.grid[each]]
     message = (
         f"The grid is too small in {' and '.join(short) or AXES[axis]}: "
@@ -107,19 +108,26 @@ def _finding(job: Job, run: Run, axis: int, position: int, marks: Marks, first: 
         f"With {f'grid={dims(grid)}' if grid else 'a larger one'}, {larger.who(culprit)} would "
         f"write {element(array.name, index)} at {write.site.where}. "
         "Round the grid up: (size + block - 1) // block."
+        f"{' Then guard the threads that are past the end.' if overshoots else ''}"
     )
     return Finding("uncovered", "warning", message, array.name, AXES[axis], (culprit,))
 
 
-def _covering_grid(job: Job, run: Run, position: int, marks: Marks) -> Dim3 | None:
-    """Return the smallest grid that writes all that any grid would, if it is quick to find."""
-    search = _Search(run, position)
+def _covering_grid(job: Job, run: Run, position: int, marks: Marks) -> tuple[Dim3 | None, bool]:
+    """Return the smallest grid that writes all that any grid would, if it is quick to find.
+
+    Also return whether that grid has threads which go out of bounds.
+    """
+    search, grown = _Search(run, position), job
     try:
         for axis in sorted(job.program.facts.axes):
-            job, marks = search.along(axis, job, marks)
+            grown, marks = search.along(axis, grown, marks)
+        strays = [stray for stray in search.run(grown, job.grid)[0].strays if stray.outside]
     except TimeoutError:
-        return None
-    return job.grid
+        return None, False
+    # A smaller array ends first, and it is not known which of the two the kernel is meant to cover.
+    fits = all(math.prod(stray.shape) >= marks.size for stray in strays)
+    return grown.grid if fits else None, bool(strays)
 
 
 class _Search:
@@ -143,14 +151,17 @@ class _Search:
             short, enough = (short, middle) if covers else (middle, enough)
         return _grown(job, axis, enough), best
 
-    def _marks(self, axis: int, job: Job, added: int) -> Marks:
-        self._runs += 1
-        run = Run(_grown(job, axis, added).on_copies(), keep_going=True)
-        tracer = _traced(run, Watch(), self._heartbeats, skip=job.grid)
-        self._heartbeats -= run.heartbeats
+    def run(self, job: Job, skip: Dim3) -> tuple[Run, Tracer]:
+        """Trace the blocks outside a smaller grid, dropping accesses that are out of bounds."""
+        run = Run(job.on_copies(), keep_going=True)
+        tracer = _traced(run, Watch(), self._heartbeats, skip=skip)
+        self._runs, self._heartbeats = self._runs + 1, self._heartbeats - run.heartbeats
         if self._heartbeats < 0 or self._runs > SEARCH_RUNS:
             raise TimeoutError
-        return tracer.marks()[self._position]
+        return run, tracer
+
+    def _marks(self, axis: int, job: Job, added: int) -> Marks:
+        return self.run(_grown(job, axis, added), job.grid)[1].marks()[self._position]
 
 
 def _blocks_alike(
@@ -195,8 +206,8 @@ def _grown(job: Job, axis: int, added: int) -> Job:
 def _attempt(
     job: Job, original: Run, watched: tuple[int, int] | None = None, **part: Any
 ) -> Tracer:
-    """Run a job, or a part of it, on copies. Accesses out of bounds are dropped."""
-    run = Run(job.on_copies(), keep_going=True)
+    """Run a job, or a part of it, on copies."""
+    run = Run(job.on_copies())
     addresses = run.arrays[watched[0]].addresses_of(watched[1]) if watched else range(0)
     watch = Watch(capacity=2**16 if watched else 0, addresses=addresses)
     return _traced(run, watch, 4 * original.heartbeats + 16, **part)
