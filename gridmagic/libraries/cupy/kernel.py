@@ -16,7 +16,6 @@ from gridmagic.languages.cuda import compilers, cubin
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.compilers import NoCompilerError
 from gridmagic.languages.cuda.names import Names
-from gridmagic.languages.ptx.parser import parse
 from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy import signature as cupy_signature
 from gridmagic.libraries.cupy.dialect import CUPY
@@ -214,7 +213,7 @@ class _Study:
         if capability not in self._usage:
             try:
                 self._usage[capability] = _usage(self.program, self.name, capability)
-            except (CompileError, LookupError) as fault:
+            except CompileError as fault:
                 self._usage[capability] = CompileError(str(fault))  # Without the frames it holds.
         return self._usage[capability]
 
@@ -244,19 +243,17 @@ _study = lru_cache(maxsize=512)(_Study)
 
 
 def _usage(program: CudaProgram, name: str, capability: tuple[int, int]) -> cubin.Usage:
-    with suppress(NoCompilerError):
-        compiled = program.cubin(capability)
-        try:
+    try:
+        with suppress(NoCompilerError):
+            compiled = program.cubin(capability)
             return cubin.usage(compiled.data, compiled.symbol(name))
-        except LookupError:
-            raise LookupError(cuda_source.parse(program.code).why_missing(name)) from None
-    compiled = program.ptx(capability)  # Clang stops at PTX, which does not tell the registers.
-    module, symbol = parse(compiled.text), compiled.symbol(name)
-    if not (entry := module.definition(symbol)):
-        raise LookupError(cuda_source.parse(program.code).why_missing(name))
-    shared = sum(each.size for each in module.reached(symbol)[1] if each.space == "shared")
-    bound = entry.directives.get("maxntid")
-    return cubin.Usage(0, shared, math.prod(bound) if bound else None)
+        from gridmagic.engine import ptx
+
+        compiled = program.ptx(capability)  # Clang stops at PTX, which does not tell the registers.
+        loaded = ptx.LoadedModule(compiled.text).kernel(compiled.symbol(name))
+    except LookupError:
+        raise CompileError(cuda_source.parse(program.code).why_missing(name)) from None
+    return cubin.Usage(0, loaded.shared_size, loaded.max_threads)
 
 
 def _agree(parameters: Sequence[Parameter], sizes: Sequence[int]) -> bool:

@@ -82,7 +82,9 @@ GM_INLINE void* operator new(size_t, void* place) noexcept { return place; }
 GM_INLINE void __trap() { asm volatile("trap;"); }
 GM_INLINE long long clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 GM_INLINE clock_t clock() { return clock64(); }
-template <class T> GM_INLINE T __ldg(const T* p) { return *p; }
+GM_INLINE void __nanosleep(unsigned ns) { asm volatile("nanosleep.u32 %0;" : : "r"(ns)); }
+#define GM_LOAD(NAME) template <class T> GM_INLINE T NAME(const T* p) { return *p; }
+GM_LOAD(__ldg) GM_LOAD(__ldca) GM_LOAD(__ldcg) GM_LOAD(__ldcs)
 
 // Barriers, votes and shuffles. Clang knows __syncthreads itself.
 
@@ -168,6 +170,19 @@ GM_INLINE unsigned __umulhi(unsigned a, unsigned b) { return (gm_u64)a * b >> 32
 GM_INLINE long long __mul64hi(long long a, long long b) { return __nvvm_mulhi_ll(a, b); }
 GM_INLINE gm_u64 __umul64hi(gm_u64 a, gm_u64 b) { return __nvvm_mulhi_ull(a, b); }
 GM_INLINE unsigned __byte_perm(unsigned a, unsigned b, unsigned s) { return __nvvm_prmt(a, b, s & 0x7777); }
+GM_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned n) {
+    return ((gm_u64)high << 32 | low) << n % 32 >> 32;
+}
+GM_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned n) {
+    return ((gm_u64)high << 32 | low) >> n % 32;
+}
+GM_INLINE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+GM_INLINE int __double2loint(double x) { return __double_as_longlong(x); }
+GM_INLINE double __hiloint2double(int high, int low) {
+    return __longlong_as_double((gm_u64)high << 32 | (unsigned)low);
+}
+GM_INLINE unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
+GM_INLINE unsigned umax(unsigned a, unsigned b) { return a < b ? b : a; }
 GM_INLINE int abs(int x) { return __builtin_abs(x); }
 GM_INLINE long abs(long x) { return __builtin_labs(x); }
 GM_INLINE long labs(long x) { return __builtin_labs(x); }
@@ -205,20 +220,16 @@ GM_PAIRS(float, double)
     GM_ARITHMETIC(mul, R, MODE) GM_ARITHMETIC(div, R, MODE)
 GM_ROUNDED(rn, "rn") GM_ROUNDED(rz, "rz") GM_ROUNDED(ru, "rp") GM_ROUNDED(rd, "rm")
 
-// Maths: NAMEf, and NAME for floats, for doubles, and for any other numbers as doubles.
+// Maths: NAMEf, and NAME for floats and for doubles. As in NVRTC, an int is ambiguous.
 
 #define GM_MATH1(N, FLOAT, DOUBLE)                                                        \
     GM_INLINE float N##f(float x) { return FLOAT; }                                       \
     GM_INLINE float N(float x) { return FLOAT; }                                          \
-    GM_INLINE double N(double x) { return DOUBLE; }                                       \
-    template <class T> GM_INLINE auto N(T x) -> decltype(void(x % 1), 0.0) { return N(double(x)); }
+    GM_INLINE double N(double x) { return DOUBLE; }
 #define GM_MATH2(N, FLOAT, DOUBLE)                                                        \
     GM_INLINE float N##f(float x, float y) { return FLOAT; }                              \
     GM_INLINE float N(float x, float y) { return FLOAT; }                                 \
-    GM_INLINE double N(double x, double y) { return DOUBLE; }                             \
-    template <class T, class U> GM_INLINE auto N(T x, U y) -> decltype(double(x) + double(y)) { \
-        return N(double(x), double(y));                                                   \
-    }
+    GM_INLINE double N(double x, double y) { return DOUBLE; }
 #define GM_C(R, N, ...) __device__ __attribute__((const)) R gm_##N(__VA_ARGS__) asm(#N);
 #define GM_LIBM1(N)                                                                       \
     GM_C(float, N##f, float) GM_C(double, N, double)                                      \
@@ -248,7 +259,7 @@ GM_INLINE double gm_sinpi(double x) {
     return sin(3.141592653589793 * (x - rint(x))) * (fmod(rint(x), 2.0) ? -1 : 1);
 }
 GM_MATH1(sinpi, gm_sinpi(x), gm_sinpi(x))
-GM_MATH1(cospi, gm_sinpi(fmod(x, 2.0) + 0.5), gm_sinpi(fmod(x, 2.0) + 0.5))
+GM_MATH1(cospi, gm_sinpi(fmodf(x, 2) + 0.5), gm_sinpi(fmod(x, 2.0) + 0.5))
 
 GM_C(double, ldexp, double, int) GM_C(int, ilogb, double)
 #define GM_FLOATING(T, F, BUILTIN)                                                        \
@@ -281,6 +292,9 @@ GM_FLOATING(double, , __builtin_fma)
     GM_INLINE bool signbit(T x) { return __builtin_signbit(x); }
 GM_CLASSES(float) GM_CLASSES(double)
 GM_INLINE float pow(float x, int n) { return powf(x, n); }
+GM_INLINE double pow(double x, int n) { return pow(x, double(n)); }
+GM_INLINE float norm3df(float x, float y, float z) { return hypot(hypot(x, y), z); }
+GM_INLINE double norm3d(double x, double y, double z) { return hypot(hypot(x, y), z); }
 GM_INLINE float nanf(const char*) { return __builtin_nanf(""); }
 GM_INLINE double nan(const char*) { return __builtin_nan(""); }
 

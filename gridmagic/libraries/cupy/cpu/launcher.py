@@ -7,6 +7,7 @@ import math
 import operator
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from gridmagic.engine import launcher, limits, ptx
@@ -15,7 +16,7 @@ from gridmagic.languages.ptx import variables
 from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy.cpu import arguments
 from gridmagic.libraries.cupy.cpu.errors import CUDADriverError, require
-from gridmagic.libraries.cupy.cpu.programs import NeedsGpuError, module_of
+from gridmagic.libraries.cupy.cpu.programs import module_of
 from gridmagic.libraries.cupy.kernel import CupyKernel
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.observation import Observation
@@ -33,7 +34,7 @@ def launch(
     """Run a kernel on the CPU, and take its configuration as loosely as CuPy does."""
     grid, block = _clamped(grid, "grid"), _clamped(block, "block")
     if enable_cooperative_groups:
-        grid = _resident(grid, block)
+        grid = _resident(grid, block, shared_mem)
     run(native, grid, block, args, shared_mem, stream, any_grid=False)
 
 
@@ -60,6 +61,11 @@ def run(
         _check_own_limits(kernel, job)
     except limits.InvalidLaunchError as reason:
         raise CUDADriverError(f"CUDA_ERROR_INVALID_VALUE: {reason}") from None
+    if job.program.facts.cooperative and not kernel.is_cooperative():
+        raise CUDADriverError(
+            f"CUDA_ERROR_LAUNCH_FAILED: {kernel.name} waits for its whole grid, so it has to be "
+            "made with enable_cooperative_groups=True."
+        )
     launcher.launch(job)
 
 
@@ -69,7 +75,7 @@ def replay(
     """Trace a launch on host copies of its arguments and of its module's variables."""
     try:
         launcher.replay(_job(kernel, seen.grid, block, args, shared_mem), seen)
-    except (NeedsGpuError, ptx.UnfollowedPointerError, ptx.KernelTrapError) as reason:
+    except (NotImplementedError, ptx.UnfollowedPointerError, ptx.KernelTrapError) as reason:
         seen.remarks.append(f"Not traced: {str(reason).rstrip('.')}.")
 
 
@@ -77,19 +83,25 @@ def _job(kernel: CupyKernel, grid: Dim3, block: Dim3, args: Sequence[Any], share
     module = module_of(kernel.native)
     compiled = module.kernel(kernel.name)
     leaves = arguments.gather(kernel, args, compiled.parameter_sizes)
-    on_gpu = {}
+    bases, addresses = {}, {}
     if not kernel.on_cpu:
         import cupy
 
         cupy.cuda.runtime.deviceSynchronize()
-        address_of = kernel.native.kernel.module.get_global_var
-        used = variables.used(module.compiled.text, module.symbol(kernel.name))
-        on_gpu = {
-            "bases": arguments.bases(args, leaves),
-            "variables": {variable.symbol: address_of(variable.symbol) for variable in used},
-        }
+        bases, address_of = (
+            arguments.bases(args, leaves),
+            kernel.native.kernel.module.get_global_var,
+        )
+        for variable in variables.used(module.compiled.text, module.symbol(kernel.name)):
+            with suppress(cupy.cuda.driver.CUDADriverError):  # The GPU's compiler has folded it.
+                addresses[variable.symbol] = address_of(variable.symbol)
     return compiled.job(
-        kernel.name, leaves, grid, block, shared_mem, "cupy", owners=[*args], **on_gpu
+        *(kernel.name, leaves, grid, block, shared_mem, kernel.library),
+        dialect=kernel.dialect,
+        names=kernel.parameter_names(),
+        owners=args,
+        bases=bases,
+        variables=addresses,
     )
 
 
@@ -117,9 +129,9 @@ def _clamped(sizes: Any, name: str) -> Dim3:
     return x, y, z
 
 
-def _resident(grid: Dim3, block: Dim3) -> Dim3:
+def _resident(grid: Dim3, block: Dim3, shared_mem: int) -> Dim3:
     """Shrink a cooperative grid along x to what fits on the GPU at once."""
-    most = limits.resident_blocks(math.prod(block))
+    most = limits.resident_blocks(math.prod(block), shared_mem)
     if math.prod(grid) <= most or not most:
         return grid
     if grid[1:] != (1, 1):

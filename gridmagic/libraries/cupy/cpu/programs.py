@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from gridmagic.engine.limits import LIMITS
 from gridmagic.engine.memory import Allocation
+from gridmagic.languages.cuda import source
 from gridmagic.languages.cuda.compilers import FILE, Compiled, CompileError, NoCompilerError
 from gridmagic.languages.ptx.parser import PtxSyntaxError, parse
 from gridmagic.libraries.cupy import cpu
@@ -20,15 +21,11 @@ if TYPE_CHECKING:
     from gridmagic.engine import ptx
 
 
-class NeedsGpuError(NotImplementedError):
-    """The engine cannot run a kernel."""
-
-
 class EngineModule:
     """One compiled source: its kernels, and the memory of its variables."""
 
     def __init__(self, origin: CudaProgram | bytes, compute_capability: tuple[int, int]) -> None:
-        self._sources = {}
+        self._sources: dict[str, str] = {}
         if isinstance(origin, CudaProgram):
             self._sources[FILE] = origin.code
             plain = origin.without_debug()
@@ -40,7 +37,7 @@ class EngineModule:
             except CompileError as error:
                 raise CompileException(error.log) from None
         elif b"\0" in origin.rstrip(b"\0"):
-            raise NeedsGpuError(
+            raise NotImplementedError(
                 "a kernel from a cubin file needs a GPU; the CPU runs source and PTX"
             )
         else:
@@ -50,27 +47,17 @@ class EngineModule:
         except PtxSyntaxError as error:
             raise CompileException(str(error)) from None
         self._entries = {function.name for function in functions if function.is_entry}
-        self._kernels: dict[str, ptx.LoadedKernel] = {}
 
     def symbol(self, name: str) -> str:
         """Return a kernel's symbol, given that or its name expression."""
         if (symbol := self.compiled.symbol(name)) not in self._entries:
-            raise CUDADriverError(
-                f"CUDA_ERROR_NOT_FOUND: the module has no kernel named {name}. Declare it "
-                'extern "C", or list it in name_expressions.'
-            )
+            code = self._sources.get(FILE)
+            why = source.parse(code).why_missing(name) if code else f"There is no kernel `{name}`."
+            raise CUDADriverError(f"CUDA_ERROR_NOT_FOUND: {why}")
         return symbol
 
     def kernel(self, name: str) -> ptx.LoadedKernel:
-        """Compile a kernel for the engine."""
-        if name not in self._kernels:
-            from gridmagic.engine import ptx
-
-            try:
-                self._kernels[name] = self._loaded.kernel(self.symbol(name))
-            except ptx.UnsupportedPtxError as error:
-                raise NeedsGpuError(str(error)) from None
-        return self._kernels[name]
+        return self._loaded.kernel(self.symbol(name))
 
     def variable(self, name: str) -> Allocation:
         """Return the memory of a ``__device__`` or ``__constant__`` variable."""
