@@ -29,6 +29,8 @@ LIBRARY_MODULES = re.compile(r"(numba|numpy|builtins|c?math|_?operator)(?!.*\.te
 MAX_WATCHED_BYTES = 4096
 """The largest array whose contents are compared again at every repeat of a launch."""
 
+_SPELT_EXACTLY = int | float | complex | str | bytes | np.dtype
+"""Types whose ``repr`` tells any two values apart, as ``==`` does not for 0.0 and -0.0."""
 _SUSPECT = object()
 """In a record: the value is lost, and it or another suspect has changed."""
 
@@ -99,7 +101,7 @@ def changes(
     Which of a callee's compilations a kernel uses is not known. ``pick`` chooses among them:
     ``min`` finds only what is certain, and ``max`` all that is possible.
     """
-    seen = {function}
+    in_callee: dict[Any, list[Change]] = {function: []}
 
     def among(function: Any, compilations: list[Frozen]) -> list[Change]:
         now = frozen_by(function.py_func)
@@ -114,11 +116,12 @@ def changes(
                 yield Change(path, function.__name__, old)
                 continue
             for was, callee in zip(_callees([old]), _callees([new]), strict=True):
-                if was not in seen:
-                    seen.add(was)
-                    yield from among(callee, of_callee(was))
+                if was not in in_callee:
+                    in_callee[was] = []  # For the case that it calls itself.
+                    in_callee[was] = among(callee, of_callee(was))
+                yield from in_callee[was]
 
-    return among(function, own)
+    return list({change[:2]: change for change in among(function, own)}.values())
 
 
 def is_same(old: Any, new: Any) -> bool:
@@ -136,9 +139,7 @@ def is_same(old: Any, new: Any) -> bool:
         return _definition(old) == _definition(new) and is_same(
             old.py_func.__defaults__, new.py_func.__defaults__
         )
-    return isinstance(old, int | float | complex | str | bytes | np.dtype) and repr(old) == repr(
-        new
-    )
+    return isinstance(old, _SPELT_EXACTLY) and repr(old) == repr(new)
 
 
 def as_written(value: Any) -> Any:

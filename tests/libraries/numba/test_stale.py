@@ -163,6 +163,14 @@ def test_a_global_of_an_njit_function():
     assert warnings_of(kernel)[0].startswith("factor has changed")
 
 
+def test_a_change_below_a_function_with_several_signatures_is_found(define):
+    setup = "V = 2\ng = cuda.jit(lambda: V)\nf = cuda.jit(lambda x: x + g())"
+    kernel, run = define(setup, "f(1) + f(1.0)")
+    column(kernel)
+    run("V = 3")
+    assert "uses the old value, 2." in warnings_of(kernel)[0]
+
+
 def test_running_the_same_definitions_again_changes_nothing(define):
     setup = "V = 1000\nT = np.arange(3.0)\n@cuda.jit(device=True)\ndef f():\n    return V + T[1]"
     kernel, run = define(setup, "f()")
