@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import gridmagic
+from gridmagic.languages.cuda import compilers
 from gridmagic.system import driver
 from tests.kernels import Kernel
 
@@ -31,6 +32,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def cupy():
+    """CuPy, or in CPU mode its stand-in."""
+    if not compilers.installed():
+        pytest.skip("no CUDA C++ compiler is installed")
     return pytest.importorskip("cupy", reason="CuPy is not installed")
 
 

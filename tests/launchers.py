@@ -3,8 +3,6 @@
 import numpy as np
 from numba import cuda
 
-from gridmagic.system import driver
-
 MARK = """
 extern "C" __global__ void mark(float* out, long long n) {
     long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
@@ -15,7 +13,6 @@ extern "C" __global__ void mark(float* out, long long n) {
 
 class Numba:
     name = "numba"
-    runs = True
 
     def __init__(self):
         @cuda.jit
@@ -42,17 +39,16 @@ class Numba:
 
 class Cupy:
     name = "cupy"
-    runs = not driver.why_no_gpu()
 
     def __init__(self, cupy):
         self.kernel = cupy.RawKernel(MARK, "mark")
-        self.arrays = cupy if self.runs else np
+        self.arrays = cupy
 
     def zeros(self, shape):
         return self.arrays.zeros(shape, np.float32)
 
     def to_host(self, array):
-        return array.get() if self.runs else array
+        return array.get()
 
     def launch(self, grid, block, out):
         self.kernel(grid, block, (out, out.size))

@@ -50,5 +50,5 @@ def check(
     with in_charge(Checker(options)) as report:
         yield report
     found = (finding for launch in report.launches for finding in launch.findings)
-    if report.remarks or any(finding.severity == "warning" for finding in found):
+    if report.hook_failed or any(finding.severity == "warning" for finding in found):
         _log.warning("%s", report)

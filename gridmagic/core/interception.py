@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -33,6 +34,7 @@ def in_charge(checker: Checker) -> Iterator[Report]:
         yield checker.report
         checker.finish()
     finally:
+        checker.report.remarks += _unseen_launchers()
         with _lock:
             position = checkers.index(checker)  # Checks on different threads end in any order.
             del checkers[position]
@@ -56,6 +58,14 @@ def hooks_lifted() -> Iterator[None]:
                 _put_hooks_on()
 
 
+def _unseen_launchers() -> list[str]:
+    return [
+        f"{name} is imported. Its launches are neither checked nor held back by a dry run."
+        for module, name in libraries.UNSEEN.items()
+        if module in sys.modules
+    ]
+
+
 def _put_hooks_on() -> None:
     _hooks.enter_context(fused_hook.intercept(_gate))
     for library in libraries.LIBRARIES:
@@ -68,7 +78,9 @@ def _hooked(library: Library) -> Iterator[None]:
         try:
             stack.enter_context(library.intercept(_gate))
         except (ImportError, AttributeError, UnrecognisedError) as fault:
-            _gate.checkers[-1].report.remarks.append(
+            report = _gate.checkers[-1].report
+            report.hook_failed = True
+            report.remarks.append(
                 f"Launches through {library.module} were NOT checked: gridmagic does not "
                 f"recognise this version of it ({fault})."
             )

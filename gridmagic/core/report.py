@@ -36,6 +36,8 @@ class Report:
         """What the launches were judged against; ``None`` until there is one."""
         self.remarks: list[str] = []
         """What could not be checked at all."""
+        self.hook_failed = False
+        """Whether the launches of a library that gridmagic supports went unseen."""
         self._entries: dict[Hashable, Launch] = {}
         self._traces = 0
         self._fixes: dict[Fix, None] = {}  # One that arrives late must not renumber the others.
@@ -67,7 +69,7 @@ class Report:
     @property
     def needs_attention(self) -> bool:
         """Whether there is a warning, an error, or a library that went unchecked."""
-        return bool(self.remarks) or any(
+        return self.hook_failed or any(
             launch.outcome == "refused" or any(f.severity != "note" for f in launch.findings)
             for launch in self.launches
         )

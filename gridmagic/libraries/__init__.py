@@ -5,3 +5,6 @@ from gridmagic.libraries.numba import Numba
 from gridmagic.model.library import Library
 
 LIBRARIES: list[Library] = [Numba(), Cupy()]
+
+UNSEEN = {"triton": "Triton", "pycuda": "PyCUDA", "warp": "Warp"}
+"""The modules of other launchers. A report says so if one of them is imported."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal, Protocol
 
 from gridmagic.model.aspects import Aspect, for_another_grid
@@ -65,6 +66,15 @@ class LaunchError(RuntimeError):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.launch = launch
+
+    @property
+    def pointer(self) -> str:
+        """What to say in place of the message, where the report is about to give that."""
+        launch, site = self.launch, self.launch.site
+        place = f"cell [{site.cell}]" if site.cell else PurePath(site.file).name
+        codes = "".join(f" [{code}]" for code in dict.fromkeys(one.code for one in launch.errors))
+        stopped = f"{launch.kernel} was stopped at line {site.line} of {place}"
+        return f"{stopped}{codes}. The report says why."
 
     def __str__(self) -> str:
         reasons = [*map(str, self.launch.errors), *self.launch.remarks]

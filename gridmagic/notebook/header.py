@@ -11,6 +11,7 @@ from typing import NoReturn
 from IPython.core.error import UsageError
 from IPython.core.inputtransformer2 import TransformerManager
 
+from gridmagic.core.flags import add_options
 from gridmagic.model.options import Options
 from gridmagic.model.splices import Splice
 
@@ -39,15 +40,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 _parser = _Parser("gridcheck", add_help=False, allow_abbrev=False)
-_parser.add_argument("--empty", default="skip", metavar="skip|error")
-for _flag in ("--fuse", "--trace", "--dry-run", "--strict"):
-    _parser.add_argument(_flag, action="store_true")
-_parser.add_argument("--device", metavar="NAME")
-_parser.add_argument("--ignore", action="append", default=[], metavar="CODE")
-_parser.add_argument("--bounds", default="first", metavar="first|all|off")
-_parser.add_argument("--keep-going", action="store_true")
-_parser.add_argument("--no-fixes", action="store_false", dest="fixes")
-_parser.add_argument("--quiet", action="store_true")
+add_options(_parser)
 
 
 def parse(line: str) -> Settings:

@@ -15,7 +15,6 @@ from gridmagic.notebook import header, tracebacks
 from gridmagic.notebook.click import edits_of, together_with
 from gridmagic.notebook.kept import name_of
 from gridmagic.notebook.session import Session
-from gridmagic.system import driver
 
 
 class GridMagics:
@@ -40,14 +39,8 @@ class GridMagics:
             self._shell.register_magic_function(magic, kind, name)
             self._loaded.callback(self._shell.magics_manager.magics[kind].pop, name, None)
 
-        if (reason := driver.why_no_gpu()) is not None:
-            print(
-                f"gridmagic: CUDA kernels will run on the CPU, because {reason}. "
-                "`cupy` is a stand-in with its arrays in host memory."
-            )
-            if not cpu_mode.is_on():
-                cpu_mode.use_cpu()
-                self._loaded.callback(cpu_mode.stop)
+        if notice := self._loaded.enter_context(cpu_mode.where_there_is_no_gpu()):
+            print(notice)
 
     def unload(self) -> None:
         self._loaded.close()

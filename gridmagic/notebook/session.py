@@ -80,7 +80,8 @@ class Session:
 
     def _publish(self, report: Report, offers: Offers, quiet: bool, asked: bool) -> None:
         self._checker = None
-        if not (asked or report.launches or report.remarks):
+        matters = report.hook_failed or (report.remarks and report.options.dry_run)
+        if not (asked or report.launches or matters):
             return  # Under `%gridcheck on`, most cells have nothing to do with a GPU.
         self.last_report = report
         redraws: list[Callable[[], None]] = []

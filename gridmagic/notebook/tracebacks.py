@@ -6,7 +6,6 @@ import linecache
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
 from traceback import walk_tb
 from types import TracebackType
 from typing import Any
@@ -36,7 +35,7 @@ def trimmed(shell: Any, is_reported: Callable[[Launch], bool]) -> Iterator[None]
 
     def send_short(kind: type, error: BaseException, parts: list[str]) -> None:
         if isinstance(error, LaunchError) and is_reported(error.launch):
-            parts = [part.replace(str(error), _pointer(error.launch)) for part in parts]
+            parts = [part.replace(str(error), error.pointer) for part in parts]
         send(kind, error, parts)
 
     with (
@@ -44,15 +43,6 @@ def trimmed(shell: Any, is_reported: Callable[[Launch], bool]) -> Iterator[None]
         replaced(shell, "_showtraceback", send_short),
     ):
         yield
-
-
-def _pointer(launch: Launch) -> str:
-    site, codes = launch.site, dict.fromkeys(error.code for error in launch.errors)
-    place = f"cell [{site.cell}]" if site.cell else PurePath(site.file).name
-    reasons = f" [{', '.join(codes)}]" if codes else ""
-    return (
-        f"{launch.kernel} was stopped at line {site.line} of {place}{reasons}. The report says why."
-    )
 
 
 def _unlink(traceback: TracebackType | None, modules: tuple[str, ...]) -> None:

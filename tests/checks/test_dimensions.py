@@ -43,7 +43,7 @@ def test_cupy_needs_a_tuple(cupy):
 
 def test_cupy_takes_numpy_integers(cupy):
     library = Cupy(cupy)
-    with gridmagic.check(dry_run=not library.runs) as report:
+    with gridmagic.check() as report:
         library.launch((np.int64(1),), (np.int32(8),), library.zeros(8))
     assert report.launches[0].findings == ()
     assert '"grid": [1, 1, 1]' in report.to_json()

@@ -24,7 +24,7 @@ def numba():
 
 def test_repeats_are_one_entry_in_order_of_first_occurrence(library):
     out = library.zeros(8)
-    with gridmagic.check(dry_run=not library.runs) as checked:
+    with gridmagic.check() as checked:
         for blocks in (2, 1, 2, 2, 1):
             library.launch((blocks,), (8,), out)
     assert [(launch.grid, launch.count) for launch in checked.launches] == [

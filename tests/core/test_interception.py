@@ -2,7 +2,9 @@
 
 import inspect
 import pickle
+import sys
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -80,13 +82,13 @@ def test_launches_on_other_threads_are_all_counted(library):
 def test_cupy_by_keyword_and_from_a_module(cupy):
     library = Cupy(cupy)
     out = library.zeros(8)
-    with gridmagic.check(dry_run=not library.runs) as report:
+    with gridmagic.check() as report:
         kernel = cupy.RawModule(code=MARK).get_function("mark")
         kernel(args=(out, 8), block=(4,), grid=(2,), shared_mem=64)
         assert type(kernel) is type(library.kernel) is cupy.RawKernel
         pickle.loads(pickle.dumps(kernel))((1,), (8,), [out, 8])
     assert seen(report) == [(2, 64, 1), (1, 0, 1)]
-    assert library.to_host(out).all() == library.runs
+    assert library.to_host(out).all()
 
 
 @pytest.mark.gpu
@@ -198,3 +200,11 @@ def test_numbas_other_ways_in_are_checked(way):
         bound(out, 8) if way == "bound" else numba.kernel.call((out, 8), *geometry)
     assert [(one.outcome, one.site.file) for one in report.launches] == [("checked", __file__)]
     assert not numba.to_host(out).any()
+
+
+def test_another_launcher_that_is_imported_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "triton", types.ModuleType("triton"))
+    with gridmagic.check(dry_run=True) as report:
+        pass
+    assert "Triton is imported. Its launches are neither checked nor held back" in str(report)
+    assert not report.needs_attention
