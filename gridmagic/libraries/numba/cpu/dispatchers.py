@@ -76,6 +76,10 @@ class _Overload:
         return int(self._program.facts.size_of("shared"))
 
     @property
+    def cooperative(self) -> bool:
+        return bool(self._program.facts.cooperative)
+
+    @property
     def library(self) -> Function:
         return Function(self.shared_mem_per_block)
 

@@ -52,7 +52,7 @@ def compile_error(kernel: Any, args: Sequence[Any]) -> Exception | None:
             pipeline.compile_kernel(kernel, argtypes)
     except UnsupportedError:  # A limit of the engine says nothing about the kernel.
         return None
-    except (NumbaError, UnsupportedBytecodeError, TypeError, ValueError) as error:
+    except (NumbaError, UnsupportedBytecodeError, TypeError, ValueError, RuntimeError) as error:
         return error
     return None
 

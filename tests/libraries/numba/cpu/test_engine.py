@@ -244,6 +244,11 @@ def test_code_that_a_gpu_rejects_is_rejected(function, reason):
         cuda.jit(function)[1, 1](np.zeros(4))
 
 
+def test_a_device_function_cannot_be_launched():
+    with pytest.raises(RuntimeError, match="Cannot compile a device function as a kernel"):
+        cuda.jit(device=True)(lambda: None)[1, 1]()
+
+
 def test_a_signature_is_compiled_at_once():
     with pytest.raises(TypingError, match="void return type"):
         cuda.jit("(float64[:],)")(returns)

@@ -36,6 +36,8 @@ _refusals: list[str] = []
 
 def compile_kernel(kernel: Any, argtypes: Sequence[Any]) -> Program:
     """Compile a ``@cuda.jit`` function. Raises what a GPU would, or ``UnsupportedError``."""
+    if kernel.targetoptions.get("device"):
+        raise RuntimeError("Cannot compile a device function as a kernel")
     twin = _twin(kernel, _KernelCompiler)
     if kernel.extensions and not all(map(_is_plain, argtypes)):
         raise UnsupportedError("an argument of an extension type")
