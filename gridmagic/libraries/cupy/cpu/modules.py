@@ -27,7 +27,8 @@ def replaced_modules() -> Iterator[None]:
         loaded = {name: module for name, module in sys.modules.copy().items() if _is_public(name)}
         stack.callback(sys.modules.update, loaded)
         for name, module in loaded.items():
-            if module and name in _contents():
+            # CuPy loads some modules lazily, when they are first touched. Those are set aside.
+            if type(module) is ModuleType and name in _contents():
                 stack.enter_context(_exchanged(module))
             else:
                 del sys.modules[name]
@@ -91,7 +92,7 @@ def _is_public(module: str) -> bool:
 
 
 def _is_foreign_module(value: object) -> bool:
-    return isinstance(value, ModuleType) and not value.__name__.startswith("cupy")
+    return type(value) is ModuleType and not value.__name__.startswith("cupy")
 
 
 def _contents() -> dict[str, dict[str, Any]]:

@@ -51,7 +51,11 @@ def test_cupy_that_was_imported_first_follows_and_is_put_back_exactly():
         def state():
             modules = {name: each for name, each in sys.modules.items() if name.startswith("cupy")}
             owners = [*modules.values(), RawKernel, cp.RawModule]
-            return modules, [{key: id(vars(each)[key]) for key in vars(each)} for each in owners]
+            return modules, [
+                {key: id(value) for key, value in vars(each).items()}
+                for each in owners
+                if type(each).__name__ != "_LazyModule"
+            ]
 
         early, module, before = RawKernel(CODE, "k"), cp.RawModule(code=CODE), state()
         gridmagic.use_cpu()
@@ -62,6 +66,7 @@ def test_cupy_that_was_imported_first_follows_and_is_put_back_exactly():
             module.get_function("k")((1,), (1,), (a[2:],))
         assert a.tolist() == [2, 2, 2] and [each.on_cpu for each in report.launches] == [True] * 2
         assert cuda.Device().compute_capability == "75"
+        cp.testing.assert_allclose(a, 2)
         cpu_mode.stop()
         assert state() == before
     """)
