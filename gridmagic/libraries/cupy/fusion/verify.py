@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from gridmagic.languages.cuda import fusing, helpers
+from gridmagic.languages.cuda import compilers, fusing, helpers
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.fusing import Rewritten
 from gridmagic.languages.cuda.source import CudaSource
@@ -19,6 +19,8 @@ from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.splices import Splice
 
 _CLUSTER = re.compile(r"__cluster_dims__|\.explicitcluster|\.reqnctapercluster|\.blocksareclusters")
+_C_FUNCTION = re.compile(r"[a-z]\w*")
+"""clang leaves calls of ``sinf`` and the like to the engine, which has no other code to link."""
 _MARK = 'asm volatile("{ .reg .b32 gridmagic_%s; }");'
 
 
@@ -89,7 +91,7 @@ def _check(code: str, original: str, fused: str) -> None:
             f"a macro or an #include specialises it. {WAY_OUT}"
         )
     _reject_clusters(code.partition(f".entry {fused}(")[2].partition("{")[0])
-    ptx.verify(code, fused)
+    ptx.verify(code, fused, _C_FUNCTION if compilers.installed() == "clang" else None)
     if any(".callprototype" in (body or "") for body in ptx.reached(code, fused).values()):
         raise DeclinedError(
             "it calls through a function pointer or a virtual function, which may lead to code "
