@@ -6,6 +6,7 @@ In IPython, ``%load_ext gridmagic`` and start a cell with ``%%gridcheck``. Elsew
 
 from gridmagic.core.check import check
 from gridmagic.core.cpu_mode import use_cpu
+from gridmagic.core.grading import grade
 from gridmagic.core.report import Report
 from gridmagic.fusion import fuse
 from gridmagic.model.finding import Finding
@@ -25,6 +26,7 @@ __all__ = [
     "check",
     "explore",
     "fuse",
+    "grade",
     "last_report",
     "load_ipython_extension",
     "unload_ipython_extension",
