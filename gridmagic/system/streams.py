@@ -18,14 +18,18 @@ _NON_BLOCKING, _UNTIMED, _RELAXED = 1, 2, 2
 
 
 class Marker:
-    """The point that a stream had been given work up to, when this was made."""
+    """The work that a stream has been given so far; with no stream, that the context has."""
 
-    def __init__(self, stream: int) -> None:
+    def __init__(self, stream: int | None) -> None:
         self._context, self._event = c_void_p(), c_void_p()
         call("cuCtxGetCurrent", byref(self._context))
         call("cuEventCreate", byref(self._event), _UNTIMED)
         weakref.finalize(self, library().cuEventDestroy_v2, self._event).atexit = False
-        call("cuEventRecord", self._event, c_void_p(stream))
+        if stream is None:
+            call("cuCtxRecordEvent", self._context, self._event)
+        else:
+            call("cuEventRecord", self._event, c_void_p(stream))
+            _markers.add(self)
 
     def wait(self, seconds: float) -> bool:
         """Return whether the stream gets there, or fails, in time. An interrupt gets through."""
@@ -52,6 +56,15 @@ class Marker:
                 library().cuStreamDestroy_v2(stream)
             library().cuCtxPopCurrent_v2(byref(c_void_p()))
         return data.raw
+
+
+_markers: weakref.WeakSet[Marker] = weakref.WeakSet()
+
+
+def falls_idle(seconds: float) -> bool:
+    """Wait for all of the context's work. Before CUDA 12.5, only what is marked can be seen."""
+    markers = [Marker(None)] if hasattr(library(), "cuCtxRecordEvent") else list(_markers)
+    return all(marker.wait(seconds) for marker in markers)
 
 
 def is_capturing(stream: int) -> bool:

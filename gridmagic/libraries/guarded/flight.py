@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import threading
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,8 +19,15 @@ from gridmagic.model.guard import UnguardedError
 from gridmagic.model.observation import Observation
 from gridmagic.system import driver, streams
 
+WAIT_TO_LOAD = 3.0
+"""The seconds that earlier work is waited for, before a copy is loaded."""
+
 Reader = Callable[[bytes], Iterable[Stray]]
 """Tells what a record means. It must not hold the launch's arguments."""
+
+
+class BusyError(UnguardedError):
+    """A copy cannot be loaded now, though it may be later."""
 
 
 @dataclass
@@ -45,6 +53,15 @@ def require_guardable(call: Call, stream: int) -> None:
         raise UnguardedError("it has a dimension under 1, which is left to the library")
     if math.prod(call.grid) > record.MAX_BLOCKS:
         raise UnguardedError("the grid has too many blocks")
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Make it safe to load a module, which waits for every running kernel, without a limit."""
+    if not streams.falls_idle(WAIT_TO_LOAD):
+        raise BusyError("the GPU was busy, and a kernel on it may be waiting for this launch")
+    with streams.beside_captures():
+        yield
 
 
 def as_launched(call: Call) -> tuple[Any, tuple[int, ...], tuple[Any, ...]]:
@@ -97,8 +114,8 @@ class Flight:
             key=lambda one: (ravel(one.culprit.block, grid), ravel(one.culprit.thread, block)),
         )
         if not seen.keep_going:  # As in CPU mode: what follows a bad access is in doubt.
-            outside = [each for each in found if each.axis_outside is not None]
-            found = outside[:1] + [each for each in found if each.axis_outside is None]
+            outside = [each for each in found if each.outside]
+            found = outside[:1] + [each for each in found if not each.outside]
         seen.findings += strays.findings(found, grid, block, dialect)
         gaps = list(dict.fromkeys(self._copy.gaps))
         if record.met_untraced(data):

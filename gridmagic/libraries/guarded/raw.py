@@ -8,19 +8,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from gridmagic.engine.places import unravel
 from gridmagic.engine.strays import Stray
+from gridmagic.languages.cuda.arrays import declared
 from gridmagic.languages.cuda.compilers import FILE
 from gridmagic.languages.ptx.guard.plan import TABLE, Origin
 from gridmagic.languages.ptx.guard.transform import GuardedPtx
 from gridmagic.languages.ptx.syntax import BITS, Instruction
-from gridmagic.languages.ptx.variables import Variable
+from gridmagic.languages.ptx.variables import source_name
 from gridmagic.libraries.guarded.flight import Flight, LoadedCopy
 from gridmagic.model.call import Call
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.finding import Culprit
 from gridmagic.model.guard import UnguardedError
 from gridmagic.system import driver, streams
+
+_LOCAL_FAULT = "An index is outside this thread's local arrays."
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,10 @@ class Reach:
 
     name: str
     addresses: range
-    start: int
-    """The address of element 0. A view may reach back into its base array."""
+    own: range
+    """Where a message places its elements. A view may reach beyond them, into its base array."""
     itemsize: int | None = None
-    """``None`` to count in elements of the type that an access has."""
+    """``None`` for a variable."""
 
 
 def assembled(code: str, compute_capability: tuple[int, int]) -> bytes:
@@ -95,10 +100,10 @@ def reaches_of(
     def reach(origin: Origin) -> Reach:
         if origin.position is not None:
             return arrays[origin.position]
-        name = "local" if origin.space == "local" else source_name(origin.storage.name)
+        name = source_name(origin.storage.name)
         size = shared_mem if origin.is_dynamic else origin.storage.size
         addresses = variable(origin.storage.name) if origin.from_host else range(size)
-        return Reach(name, addresses, addresses.start)
+        return Reach(name, addresses, addresses)
 
     return {origin.number: reach(origin) for origin in ptx.plan.origins}
 
@@ -111,23 +116,29 @@ def strays_in(
         if not (sighting := test.slot.read(data)):
             continue
         number, distance = sighting.numbers
-        reach, size = reaches[number], len(reaches[number].addresses)
-        access = test.first_outside(distance, size)
-        itemsize = reach.itemsize or BITS[access.instruction.types[-1]] // 8
-        offset, before = distance + access.offset, reach.start - reach.addresses.start
-        length = (size - before) // itemsize
-        index = (offset - before) // itemsize
-        index = index if offset < 0 else max(index, length)  # A vector may start inside.
+        origin, reach = ptx.plan.origins[number], reaches[number]
+        access = test.first_outside(distance, len(reach.addresses))
         threads = unravel(sighting.block, grid), unravel(sighting.thread, block)
-        culprit = Culprit(*threads, *_place(ptx, access.instruction), (index,))
-        dynamic_size = size if ptx.plan.origins[number].is_dynamic else None
-        lines = re.split(r"\r\n?|\n", source) if culprit.file == FILE else []
-        quoted = "".join(lines[culprit.line - 1 : culprit.line]).strip()
+        file, line = _place(ptx, access.instruction)
+        lines = re.split(r"\r\n?|\n", source) if file == FILE else []
+        quoted = "".join(lines[line - 1 : line]).strip()
+        if origin.space == "local":
+            yield Stray("", (), Culprit(*threads, file, line), fault=_LOCAL_FAULT, source=quoted)
+            continue
+        itemsize = reach.itemsize or _itemsize(source, origin, access.instruction)
+        offset = reach.addresses.start + distance + access.offset - reach.own.start
+        index, length = offset // itemsize, len(reach.own) // itemsize
+        index = index if offset < 0 else max(index, length)  # A vector may start inside.
+        culprit = Culprit(*threads, file, line, (index,))
+        dynamic_size = len(reach.own) if origin.is_dynamic else None
         yield Stray(reach.name, (length,), culprit, True, dynamic_size, source=quoted)
 
 
-def source_name(symbol: str) -> str:
-    return Variable(symbol, 0, False, False).name
+def _itemsize(source: str, origin: Origin, instruction: Instruction) -> int:
+    """Return the size of a variable's elements, which PTX does not declare."""
+    accessed = np.dtype(f"V{BITS[instruction.types[-1]] // 8}")
+    found = declared(source, source_name(origin.storage.name), origin.storage.size, accessed)
+    return int((found[0] if found else accessed).itemsize)
 
 
 def _place(ptx: GuardedPtx, instruction: Instruction) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from gridmagic.languages.postponing import postponed
@@ -9,7 +10,8 @@ from gridmagic.languages.ptx.guard import accesses, record, rounding, tags
 from gridmagic.languages.ptx.guard.accesses import Access
 from gridmagic.languages.ptx.guard.plan import Origin, Plan, Test
 from gridmagic.languages.ptx.origins import Origins, number_of, registers, results, tag_of
-from gridmagic.languages.ptx.syntax import BITS, Function, Label, Module, Name, Storage
+from gridmagic.languages.ptx.syntax import BITS, Function, Label, Module, Name, Storage, names_in
+from gridmagic.model.guard import UnguardedError
 from gridmagic.model.splices import Splice
 
 REPORT = "gridmagic_report"
@@ -45,7 +47,14 @@ class FunctionGuard:
         pointers = {one.storage: one.number for one in plan.origins if one.position is not None}
         self._origins = Origins(function, variables, pointers)
         self._tags = tags.Carrier(function, self._origins)
-        self._texts = {each: module.text[each.span] for each in function.instructions}
+        mentioned = set(function.mentions())
+        self._borrowed = {
+            one.storage.name: f"gm_variable{one.number}"
+            for one in plan.origins
+            if one.from_host and one.storage.name in mentioned
+        }
+        """The register that has the address of each variable of the original's module."""
+        self._texts = {each: self._borrowing(each) for each in function.instructions}
         self._endings: list[str] = []
 
     def splices(self) -> Iterator[Splice]:
@@ -155,7 +164,7 @@ class FunctionGuard:
         take = f"cvta.{candidates[0].space}.u" if generic and not own else "mov.u"
         condition = f", {tags.written(instruction.guard)}" if instruction.guard else ""
         lines += [
-            f"{take}{bits} gm_at{bits}, {base.text};",
+            f"{take}{bits} gm_at{bits}, {self._borrowed.get(base.text, base.text)};",
             f"sub.s{bits} gm_at{bits}, gm_at{bits}, gm_low{bits};",
             f"add.s{bits} gm_from{bits}, gm_at{bits}, {first};",
             f"setp.ge{'.and' * bool(condition)}.u{bits} gm_bad, gm_from{bits}, gm_limit{bits}"
@@ -191,17 +200,24 @@ class FunctionGuard:
             *["cvt.u64.u32 gm_limit64, gm_limit32;"] * (bits == 64),
         ]
 
+    def _borrowing(self, instruction: Instruction) -> str:
+        """Return an instruction's text, with a register for each ``__device__`` variable."""
+        text = self._module.text[instruction.span]
+        for name in names_in(*instruction.operands):
+            if register := self._borrowed.get(name.text):
+                if name.offset:
+                    raise UnguardedError("it takes an address inside a variable of its module")
+                text = re.sub(rf"(?<![\w$%.]){re.escape(name.text)}(?![\w$.])", register, text)
+        return text
+
     def _prologue(self) -> str:
-        """Declare the registers. One that is named as a ``__device__`` variable hides it."""
-        mentioned = set(self._function.mentions())
-        shared = [
-            f".reg .b64 {name}; ld.const.u64 {name}, {self._plan.word(origin)};\n"
+        addresses = (
+            f".reg .b64 {register}; ld.const.u64 {register}, {self._plan.word(origin)};\n"
             for origin in self._plan.origins
-            if origin.from_host and origin.position is None
-            if (name := origin.storage.name) in mentioned
-        ]
-        carried = [f".reg .b64 {name};\n" for name in self._tags.registers.values()]
-        return "".join([_REGISTERS, *carried, *shared])
+            if (register := self._borrowed.get(origin.storage.name))
+        )
+        carried = (f".reg .b64 {name};\n" for name in self._tags.registers.values())
+        return "".join([_REGISTERS, *carried, *addresses])
 
 
 def _is_plainly_inside(access: Access, origin: Origin) -> bool:

@@ -29,10 +29,9 @@ _ROUNDINGS = frozenset({"rn", "rz", "rm", "rp"})
 
 def effects_of(statement: Instruction | Label) -> Effects | None:
     """Describe a statement for ``postponed``."""
-    if isinstance(statement, Label) or statement.operation in _BRANCHES:
+    if isinstance(statement, Label) or _ends_a_block(statement):
         return None
-    guard = filter(None, [statement.guard])
-    used = frozenset(registers(statement.scope, *statement.operands, *guard))
+    used = frozenset(registers(statement.scope, *statement.operands))
     can_wait = (
         statement.operation in _ARITHMETIC and is_float(statement) and is_outermost(statement)
     )
@@ -65,6 +64,11 @@ def require_same(original: list[Function], guarded: str) -> None:
         raise UnguardedError("a guarded copy might round a product and a sum differently")
 
 
+def _ends_a_block(instruction: Instruction) -> bool:
+    """The assembler takes an instruction with a condition for a branch around it."""
+    return instruction.operation in _BRANCHES or instruction.guard is not None
+
+
 class _Sums:
     """Describes each floating-point sum of a function by the products that go into it."""
 
@@ -81,9 +85,8 @@ class _Sums:
                     self._writers[register].append(statement)
                 for register in registers(statement.scope, *statement.operands[bool(written) :]):
                     self._readers[register].append(statement)
-            block += (
-                isinstance(statement, Label) or getattr(statement, "operation", "") in _BRANCHES
-            )
+                block += _ends_a_block(statement)
+            block += isinstance(statement, Label)
 
     def __iter__(self) -> Iterator[Hashable]:
         for each in filter(is_float, self._blocks):
@@ -101,6 +104,8 @@ class _Sums:
         if not product:
             return ""
         uses = [use for register in results(product) for use in self._readers[register]]
+        if any(use.operation not in ("add", "sub", "neg", "mov") for use in uses):
+            return "needed by itself"
         near = [self._blocks[use] == self._blocks[product] for use in (total, *uses)]
         if not near[0] or not _ROUNDINGS.isdisjoint(total.modifiers):
             return "apart"

@@ -13,10 +13,10 @@ import cupy
 from gridmagic.languages.ptx.guard.transform import GuardedPtx, guarded
 from gridmagic.libraries.cupy.nvrtc import CudaProgram, name_of
 from gridmagic.libraries.guarded import raw
-from gridmagic.libraries.guarded.flight import LoadedCopy, as_launched, require_guardable
+from gridmagic.libraries.guarded.flight import LoadedCopy, as_launched, loading, require_guardable
 from gridmagic.model.call import Call
 from gridmagic.model.guard import Guard, UnguardedError
-from gridmagic.system import driver, streams
+from gridmagic.system import driver
 
 _ASSEMBLER_OPTIONS = re.compile(r"-G$|--device-debug|-Xptxas|--ptxas-options|--?dlto|-Ofc|--Ofast")
 """Options that decide what is made of the PTX, and so what a kernel computes."""
@@ -75,7 +75,7 @@ def _build(
     except UnguardedError as reason:
         return str(reason)
     image, module = raw.assembled(ptx.text, capability), cupy.cuda.function.Module()
-    with streams.beside_captures():
+    with loading():
         module.load(image)
         function = module.get_function(compiled.symbol(name))
     return _Built(ptx, function, raw.loaded(ptx, int(function.ptr), original, cooperative))
@@ -97,9 +97,10 @@ def _own_header(program: CudaProgram) -> str | None:
 
 def _reach(name: str, array: Any) -> raw.Reach:
     if array is None:
-        return raw.Reach(name, range(0), 0)
+        return raw.Reach(name, range(0), range(0))
     owner = array if array.base is None else array.base
-    return raw.Reach(name, _addresses(owner), array.data.ptr, array.itemsize or None)
+    own = range(array.data.ptr, array.data.ptr + array.nbytes)
+    return raw.Reach(name, _addresses(owner), own, array.itemsize or None)
 
 
 def _addresses(array: Any) -> range:

@@ -12,14 +12,13 @@ from numba.cuda.cudadrv.driver import _stream_handle
 from gridmagic.engine.places import unravel
 from gridmagic.engine.strays import Stray
 from gridmagic.languages.ptx.guard import record
-from gridmagic.libraries.guarded.flight import Flight, LoadedCopy, require_guardable
+from gridmagic.libraries.guarded.flight import BusyError, Flight, LoadedCopy, loading, require_guardable
 from gridmagic.libraries.numba.guard.copy import guarded
 from gridmagic.libraries.numba.guard.reporter import Reporter
 from gridmagic.libraries.numba.kernel import function_of
 from gridmagic.model.call import Call
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.guard import Guard, UnguardedError
-from gridmagic.system import streams
 
 _BUILT = "_gridmagic_guarded"
 """The attribute of an overload that keeps its copies, so that they are freed together."""
@@ -44,6 +43,8 @@ def prepared(
     if key not in copies:
         try:
             copies[key] = _build(overload, keep_going)
+        except BusyError:
+            raise
         except UnguardedError as reason:
             copies[key] = str(reason)
     if isinstance(built := copies[key], str):
@@ -70,7 +71,8 @@ def _build(overload: Any, keep_going: bool) -> _Built:
     waits = overload.cooperative or record.threads_may_wait(overload._codelibrary.get_asm_str())
     reporter = Reporter(carries_on=keep_going or waits)
     kernel = guarded(overload, reporter)
-    with streams.beside_captures():
+    kernel._codelibrary.get_cubin()
+    with loading():
         kernel.bind()
     copy = LoadedCopy(function_of(kernel), function_of(overload), waits, reporter.gaps)
     return _Built(kernel, reporter, copy)
