@@ -54,6 +54,19 @@ def test_name_expressions_give_symbols(either):
     assert "gridmagic" not in result.text.replace(str(compilers.__path__[0]), "").split(".file")[0]
 
 
+def test_a_kernel_may_be_declared_and_specialised_and_call_a_plain_function(either):
+    code = """
+        int one() { return 1; }
+        extern "C" __global__ void k(int*);
+        extern "C" __global__ void __launch_bounds__(64) k(int* a) { *a = one(); }
+        template <class T> __global__ void t(T* a) {}
+        template <> __global__ void t<int>(int* a) { *a = 2; }
+    """
+    result = compiled(code, "--device-as-default-execution-space", names=("t<int>",))
+    assert f".entry {result.symbol('t<int>')}(" in result.text
+    assert ".maxntid 64" in result.text.partition(".entry k(")[2]
+
+
 def test_an_error_names_the_users_line(either):
     with pytest.raises(CompileError, match=r"^kernel.cu\(2\): error: .*identifier .b.") as caught:
         compiled("// café, no error: here\r\n__global__ void k(int* a) { *a = b; }")

@@ -6,7 +6,8 @@
 #define __CUDACC_RTC__ 1
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
+// Every function is a device function here, and clang's `global` does not go with that.
+#define __global__ __attribute__((device, nvptx_kernel))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))

@@ -29,7 +29,7 @@ _NUMPY_ONLY = {
         object_ polyder polydiv polyint recarray record sctypeDict setbufsize seterr seterrcall
         show_runtime spacing str_ test timedelta64 typecodes unstack vecdot vecmat void"""),
     "numpy.linalg": _names("""
-        diagonal matrix_norm multi_dot outer svdvals test trace vecdot vector_norm"""),
+        diagonal matrix_norm multi_dot outer svdvals tensordot test trace vecdot vector_norm"""),
     "numpy.fft": _names("test"),
 }
 _NOT_HERE = _names("""

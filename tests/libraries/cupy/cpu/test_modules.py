@@ -52,9 +52,10 @@ def test_cupy_that_was_imported_first_follows_and_is_put_back_exactly():
             modules = {name: each for name, each in sys.modules.items() if name.startswith("cupy")}
             owners = [*modules.values(), RawKernel, cp.RawModule]
             return modules, [
-                {key: id(value) for key, value in vars(each).items()}
+                (each.__name__, key, id(value))
                 for each in owners
                 if type(each).__name__ != "_LazyModule"
+                for key, value in vars(each).items()
             ]
 
         early, module, before = RawKernel(CODE, "k"), cp.RawModule(code=CODE), state()
@@ -68,7 +69,9 @@ def test_cupy_that_was_imported_first_follows_and_is_put_back_exactly():
         assert cuda.Device().compute_capability == "75"
         cp.testing.assert_allclose(a, 2)
         cpu_mode.stop()
-        assert state() == before
+        after = state()
+        assert after[0] == before[0]
+        assert sorted(after[1]) == sorted(before[1]), set(after[1]) ^ set(before[1])
     """)
 
 
