@@ -112,7 +112,8 @@ def _check_own_limits(kernel: CupyKernel, job: Job) -> None:
             f"block {job.block} has more than the {compiled.max_threads:,} threads that "
             "__launch_bounds__ allows"
         )
-    if not 0 <= job.dynamic_size <= (most := kernel.dynamic_shared_limit(compiled.shared_size)):
+    most = kernel.dynamic_shared_limit(compiled.shared_size)
+    if not 0 <= job.dynamic_size <= most:
         raise limits.InvalidLaunchError(
             f"shared_mem is {job.dynamic_size:,} bytes, and this kernel may have 0 to {most:,}"
         )

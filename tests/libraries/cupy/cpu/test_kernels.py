@@ -58,6 +58,7 @@ def test_outside_a_check_dimensions_are_bent_silently(sizes, grid, block, seen):
         ((2.0,), (1,), {}, TypeError, "integer"),
         ((1, 65536), (1,), {}, RuntimeError, "CUDA_ERROR_INVALID_VALUE"),
         ((1,), (1025,), {}, RuntimeError, "CUDA_ERROR_INVALID_VALUE"),
+        ((1,), (1,), {"shared_mem": -1}, (OverflowError, RuntimeError), "negative|-1 bytes"),
         ((1,), (1,), {"shared_mem": 49153}, RuntimeError, "CUDA_ERROR_INVALID_VALUE"),
     ],
 )
