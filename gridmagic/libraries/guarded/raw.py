@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from gridmagic.engine.strays import Stray
 from gridmagic.languages.cuda.arrays import declared
 from gridmagic.languages.cuda.compilers import FILE
 from gridmagic.languages.ptx.guard.plan import TABLE, Origin
-from gridmagic.languages.ptx.guard.transform import GuardedPtx
+from gridmagic.languages.ptx.guard.transform import GuardedPtx, guarded
 from gridmagic.languages.ptx.syntax import BITS, Instruction
 from gridmagic.languages.ptx.variables import source_name
+from gridmagic.libraries.guarded.arrays import Reach
 from gridmagic.libraries.guarded.flight import Flight, LoadedCopy
 from gridmagic.model.call import Call
 from gridmagic.model.dimensions import Dim3
@@ -25,19 +27,21 @@ from gridmagic.model.finding import Culprit
 from gridmagic.model.guard import UnguardedError
 from gridmagic.system import driver, streams
 
+_ASSEMBLER_OPTIONS = re.compile(r"-G$|--device-debug|-Xptxas|--ptxas-options|--?dlto|-Ofc|--Ofast")
+"""Options that decide what is made of the PTX, and so what a kernel computes."""
 _LOCAL_FAULT = "An index is outside this thread's local arrays."
 
 
-@dataclass(frozen=True)
-class Reach:
-    """The memory that a pointer may be used for."""
-
-    name: str
-    addresses: range
-    own: range
-    """Where a message places its elements. A view may reach beyond them, into its base array."""
-    itemsize: int | None = None
-    """``None`` for a variable."""
+def guarded_ptx(
+    program: Any, name: str, arrays: Collection[int], keep_going: bool
+) -> tuple[GuardedPtx, str]:
+    """Compile a program with line numbers and guard one kernel. Return its symbol too."""
+    if option := next(filter(_ASSEMBLER_OPTIONS.match, program.options), None):
+        raise UnguardedError(f"a copy cannot be compiled with {option}")
+    with_lines = replace(program, options=(*program.options, "-lineinfo"))
+    compiled = with_lines.ptx(driver.default_device().compute_capability)
+    symbol = compiled.symbol(name)
+    return guarded(compiled.text, symbol, arrays, keep_going), symbol
 
 
 def assembled(code: str, compute_capability: tuple[int, int]) -> bytes:

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import cupy
 
-from gridmagic.languages.ptx.guard.transform import GuardedPtx, guarded
+from gridmagic.languages.ptx.guard.transform import GuardedPtx
 from gridmagic.libraries.cupy.nvrtc import CudaProgram, name_of
 from gridmagic.libraries.guarded import raw
+from gridmagic.libraries.guarded.arrays import reach_of
 from gridmagic.libraries.guarded.flight import LoadedCopy, as_launched, loading, require_guardable
 from gridmagic.model.call import Call
 from gridmagic.model.guard import Guard, UnguardedError
 from gridmagic.system import driver
 
-_ASSEMBLER_OPTIONS = re.compile(r"-G$|--device-debug|-Xptxas|--ptxas-options|--?dlto|-Ofc|--Ofast")
-"""Options that decide what is made of the PTX, and so what a kernel computes."""
 _INCLUDE = re.compile(r"^[ \t]*#\s*include\s*[<\"]([^>\"]+)", re.MULTILINE)
 _FOLDER_OPTION = re.compile(r"^(?:-I|--include-path)[= ]?")
 
@@ -41,7 +40,7 @@ def prepared(call: Call, keep_going: bool) -> Guard:
         raise UnguardedError("it was loaded from a binary, not from source")
     added = len(args) - len(call.args)  # Fusing puts its argument first.
     arrays = {
-        added + position: _reach(call.arguments[position].name, value)
+        added + position: reach_of(call.arguments[position].name, value)
         for position, value in enumerate(call.args)
         if value is None or isinstance(value, cupy.ndarray)
     }
@@ -64,20 +63,17 @@ def _build(
     cooperative: bool,
 ) -> _Built | str:
     """Build a copy of a ``CUfunction``, or say why there is none."""
-    if option := next(filter(_ASSEMBLER_OPTIONS.match, program.options), None):
-        return f"a copy cannot be compiled with {option}"
     if header := _own_header(program):
         return f"CuPy may have cached it with another version of {header}"
-    capability = driver.default_device().compute_capability
-    compiled = replace(program, options=(*program.options, "-lineinfo")).ptx(capability)
     try:
-        ptx = guarded(compiled.text, compiled.symbol(name), arrays, keep_going)
+        ptx, symbol = raw.guarded_ptx(program, name, arrays, keep_going)
     except UnguardedError as reason:
         return str(reason)
+    capability = driver.default_device().compute_capability
     image, module = raw.assembled(ptx.text, capability), cupy.cuda.function.Module()
     with loading():
         module.load(image)
-        function = module.get_function(compiled.symbol(name))
+        function = module.get_function(symbol)
     return _Built(ptx, function, raw.loaded(ptx, int(function.ptr), original, cooperative))
 
 
@@ -93,22 +89,3 @@ def _own_header(program: CudaProgram) -> str | None:
             if not is_installed and path.is_file():
                 return str(header)
     return None
-
-
-def _reach(name: str, array: Any) -> raw.Reach:
-    if array is None:
-        return raw.Reach(name, range(0), range(0))
-    owner = array if array.base is None else array.base
-    own = range(array.data.ptr, array.data.ptr + array.nbytes)
-    return raw.Reach(name, _addresses(owner), own, array.itemsize or None)
-
-
-def _addresses(array: Any) -> range:
-    start, memory = array.data.ptr, array.data.mem
-    spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
-    low = start + sum(span for span in spans if span < 0)
-    high = start + sum(span for span in spans if span > 0) + array.itemsize if array.size else low
-    if memory.size - (high - low) >= 512 + 512 * (not array.size) or low > memory.ptr:
-        # It was laid over a part of some memory, by `cupy.ndarray(memptr=...)`: a view in effect.
-        return range(min(low, memory.ptr), max(high, memory.ptr + memory.size))
-    return range(low, high)
