@@ -26,20 +26,22 @@ class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
         super().__init__(codegen, name)
         self.constants: list[object] = []
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if _length(function) > OPTIMISED_BLOCKS:  # This selects the quick code generator too.
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout  # The module's passes include these.
 
     def _optimize_final_module(self) -> None:
-        module = self._final_module
-        lengths = {function: sum(map(_weight, function.blocks)) for function in module.functions}
-        if max(lengths.values()) <= FULLY_OPTIMISED_BLOCKS:
+        longest = max(map(_length, self._final_module.functions))
+        if longest <= FULLY_OPTIMISED_BLOCKS:
             super()._optimize_final_module()
-        elif max(lengths.values()) <= OPTIMISED_BLOCKS:
-            self._promote_variables(module)
-        else:
-            for function in (each for each in lengths if lengths[each] > OPTIMISED_BLOCKS):
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
+        elif longest <= OPTIMISED_BLOCKS:
+            self._promote_variables(self._final_module)
 
     def _promote_variables(self, module: Any) -> None:
         if hasattr(binding, "create_module_pass_manager"):  # llvmlite 0.44
@@ -54,5 +56,6 @@ class SparingLibrary(JITCodeLibrary):  # type: ignore[misc]
         passes.run(module, *builder)
 
 
-def _weight(block: Any) -> int:
-    return BLOCKS_PER_PAUSE if block.name.startswith("restore") else 1
+def _length(function: Any) -> int:
+    names = (block.name for block in function.blocks)
+    return sum(BLOCKS_PER_PAUSE if name.startswith("restore") else 1 for name in names)

@@ -235,7 +235,7 @@ def _resolve(
     try:
         inspect.signature(template._overload_func).bind(*args, **named)
         body = template._overload_func(*args, **named)
-    except (TypeError, errors.TypingError) as reason:  # Another overload may take these types.
+    except (TypeError, errors.NumbaError) as reason:  # Another overload may take these types.
         return gist(reason)
     if body is None:
         return ""

@@ -142,14 +142,13 @@ class _Swapper:
             raise errors.TypingError(f"Numba has no np.{name} for a GPU.{hint}", loc=loc)
         if isinstance(value, Primitive) or not callable(value):
             return value
+        if type(value).__name__ == "_Intrinsic" and overloads.is_users(value):
+            value = numba.extending.intrinsic(value._defn)  # For the CPU, whatever its own target.
+            self._typing.refresh()
         on_cpu = _type_of(value, self._typing)
         on_gpu = None if on_cpu else _type_of(value, _gpu_typing())
         if isinstance(value, FunctionType) and _is_jitable(on_cpu or on_gpu):
             return self._device_function(overloads.jitted(value))
-        if on_gpu and type(value).__name__ == "_Intrinsic" and overloads.is_users(value):
-            twin = numba.extending.intrinsic(value._defn)
-            self._typing.refresh()
-            return twin
         if isinstance(on_cpu, types.ExternalFunctionPointer | types.FunctionType):
             raise errors.TypingError(f"A kernel cannot call {name}, a host function.", loc=loc)
         if on_gpu:
