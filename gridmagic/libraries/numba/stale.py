@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridmagic.libraries.fused.launcher import FusedLauncher
-from gridmagic.libraries.numba import cpu, internals, simulation
-from gridmagic.libraries.numba.cpu.compiler import frozen
-from gridmagic.libraries.numba.cpu.compiler.frozen import Frozen, frozen_by, is_jitted
+from gridmagic.libraries.numba import cpu, frozen, internals, simulation
+from gridmagic.libraries.numba.frozen import Frozen, frozen_by, is_jitted
 from gridmagic.libraries.numba.internals import Argtypes
 from gridmagic.model.call import Call
 from gridmagic.model.premises import Premises

@@ -14,8 +14,8 @@ from numba.core.registry import cpu_target
 from gridmagic.engine.program import Program
 from gridmagic.libraries.numba.cpu import foreign
 from gridmagic.libraries.numba.cpu.compiler import pipeline
-from gridmagic.libraries.numba.cpu.compiler.frozen import Frozen
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
+from gridmagic.libraries.numba.frozen import Frozen
 from gridmagic.model.wording import counted
 
 Argtypes = tuple[Any, ...]

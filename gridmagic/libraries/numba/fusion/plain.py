@@ -12,7 +12,7 @@ from gridmagic.checks.written import launching_call
 from gridmagic.languages.python import syntax as cell_syntax
 from gridmagic.libraries.fused.plain import PlainRewrite
 from gridmagic.libraries.numba import internals
-from gridmagic.libraries.numba.cpu.compiler.frozen import frozen_by
+from gridmagic.libraries.numba.frozen import frozen_by
 from gridmagic.libraries.numba.fusion.graph import CallGraph, JitFunction, Read
 from gridmagic.model.call import Call
 from gridmagic.model.dialect import listed

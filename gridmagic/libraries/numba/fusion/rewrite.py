@@ -8,7 +8,7 @@ from numba import typeof
 
 from gridmagic.libraries.fused.grid import fused_launches
 from gridmagic.libraries.numba import internals, simulation, stale
-from gridmagic.libraries.numba.cpu.compiler.frozen import Frozen, frozen_by, is_jitted
+from gridmagic.libraries.numba.frozen import Frozen, frozen_by, is_jitted
 from gridmagic.libraries.numba.fusion import verify
 from gridmagic.libraries.numba.fusion.graph import CallGraph
 from gridmagic.libraries.numba.internals import Argtypes

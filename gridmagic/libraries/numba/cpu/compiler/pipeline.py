@@ -20,12 +20,12 @@ from gridmagic.libraries.numba.cpu.compiler.captured import captured_by
 from gridmagic.libraries.numba.cpu.compiler.containment import ContainingEmitter
 from gridmagic.libraries.numba.cpu.compiler.context import TYPING
 from gridmagic.libraries.numba.cpu.compiler.emitter import INT32, WORD
-from gridmagic.libraries.numba.cpu.compiler.frozen import frozen_by
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, with_half
 from gridmagic.libraries.numba.cpu.compiler.optimising import SparingLibrary
 from gridmagic.libraries.numba.cpu.compiler.overloads import INLINED, OverloadCalls
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.cpu.compiler.substitution import Substitution
+from gridmagic.libraries.numba.frozen import frozen_by
 from gridmagic.model.errors import gist
 from gridmagic.system.patching import replaced
 
