@@ -27,7 +27,7 @@ MAX_HELD_LINES = 2**16
 
 _IN_STEP = (
     "The kernel races, so its threads were run in step, access by access. "
-    "That is what a GPU typically gives; another run there may give something else."
+    "A GPU typically gives the same, but its warps may drift apart and give something else."
 )
 
 

@@ -261,7 +261,8 @@ class Run:
             self.heartbeats += 1
             self.outran_clock |= STATE.clock > MAX_CLOCK
             if heartbeat:
-                heartbeat(STATE.block)
+                wave = self.resident_blocks if self.in_step else 1
+                heartbeat(STATE.block // wave * wave)
 
     def _name_thread(self, error: Exception) -> None:
         """Say where an exception came from, as a GPU does under ``debug=True``."""

@@ -25,6 +25,13 @@ def lost_updates(run):
 
 
 @racy
+def lost_updates_between_blocks_of_one_thread(run):
+    total = np.zeros(1, np.int32)
+    run(increment, (4, 1), total)
+    return total, [1]
+
+
+@racy
 def shift_in_place(run):
     @cuda.jit
     def kernel(a):
@@ -53,7 +60,7 @@ def reduction_that_counts_on_a_warp_in_step(run):
         if t == 0:
             sums[cuda.blockIdx.x] = tile[0]
 
-    a, sums = np.arange(32 * 700, dtype=np.int32), np.zeros(700, np.int32)  # More than one wave.
+    a, sums = np.arange(32 * 700, dtype=np.int32), np.zeros(700, np.int32)
     run(kernel, (700, 32), a, sums)
     return sums, a.reshape(-1, 32).sum(axis=1)
 

@@ -1,13 +1,11 @@
 """A kernel that races gives what a GPU typically gives, and says so."""
 
-from unittest.mock import MagicMock
-
 import numpy as np
 import pytest
 from numba import cuda, int32
 
 import gridmagic
-from gridmagic.engine import history, launcher
+from gridmagic.engine import history, launcher, limits
 from gridmagic.engine.tracing import tracer
 from tests.engine.racy import RACY, increment
 from tests.libraries.numba.cpu.corpus import CASES, assert_same
@@ -33,6 +31,11 @@ def test_the_launch_that_shows_the_race_gives_a_gpus_result(name):
     np.testing.assert_array_equal(*RACY[name](checked))
 
 
+class AllRacing:
+    def __contains__(self, program):
+        return True
+
+
 @pytest.mark.parametrize("name", list(CASES)[::6])
 def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
     def in_step(kernel, config, *args):
@@ -41,7 +44,7 @@ def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
         assert any("run in step" in remark for remark in report.launches[0].remarks)
 
     monkeypatch.setattr(tracer, "MAX_ELEMENTS", -1)
-    monkeypatch.setattr(history, "racing", MagicMock(__contains__=lambda *_: True))
+    monkeypatch.setattr(history, "racing", AllRacing())
     assert_same(*CASES[name](in_step))
 
 
@@ -52,6 +55,12 @@ def test_an_unchecked_cell_is_told_once_and_every_launch_runs_in_step():
         with pytest.warns(RuntimeWarning, match="increment: Race in global.*in step") as told:
             [increment[2, 64](total) for _ in range(3)]
         assert (len(told), told[0].filename, total[0]) == (1, __file__, 3 * cell + 3)
+
+
+def test_blocks_past_those_that_a_gpu_holds_wait_for_the_next_wave():
+    total = np.zeros(1, np.int32)
+    checked(increment, (2 * limits.resident_blocks(1024) + 1, 1024), total)
+    assert total[0] == 3
 
 
 def test_a_larger_launch_in_the_same_cell_is_traced_too():

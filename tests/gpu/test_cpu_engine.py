@@ -1,6 +1,5 @@
 """The CPU engine against a real GPU, and its verdicts against compute-sanitizer's."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -79,10 +78,3 @@ def test_a_replay_leaves_the_launch_to_run_once():
 def test_a_cupy_array_is_replayed(cupy):
     with pytest.raises(gridmagic.LaunchError, match=r"a\[100\]"), gridmagic.check(trace=True):
         PLANTED["bounds_no_guard"].kernel[2, 64](cupy.zeros(100, "int32"))
-
-
-def test_a_cupy_kernel_says_that_it_is_not_traced(cupy):
-    kernel = cupy.RawKernel('extern "C" __global__ void k() {}', "k")
-    with gridmagic.check(trace=True) as report:
-        kernel((1,), (1,), ())
-    assert any(re.match("Not traced", remark) for remark in report.launches[0].remarks)

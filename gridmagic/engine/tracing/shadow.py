@@ -76,7 +76,7 @@ def access(m: Any, address: int, size: int, site: int, kind: int, matters: int) 
     a read like one that has been judged, ``stamp`` an access with no rival, ``examine`` any other.
     """
     shadow, here = _shadow(m.shadow, 0), site << KIND_BITS | kind
-    if (kind > WRITE) | (m.clock != shadow.usual):
+    if (kind >= SWAP) | (m.clock != shadow.usual):
         call_native(shadow.examine, m, address, size, here, matters)
         return
     row = _row_of(shadow, address)
@@ -114,33 +114,42 @@ def _is_repeated(m: Any, region: Any, cell: int) -> bool:
 
 @native(*[types.int64] * 4)
 def stamp(m: Any, row: int, cell: int, here: int, matters: int) -> None:
-    """Leave the stamp of a read or a write, if it plainly has no rival."""
-    region, writes = _region(row, 0), here & KINDS
+    """Leave an access's stamp, if it plainly has no rival."""
+    region, kind = _region(row, 0), here & KINDS
     mark, thread = _mark(region.marks, cell), m.block * m.threads + m.thread
     bits, read, write = mark.bits, _stamp(region.reads, cell), _stamp(region.writes, cell)
-    plain = keep = False
+    update, keep = _stamp(region.updates, cell), False
     if not bits:
         plain = True
-    elif region.shared:
-        past = not bits & HAS_WRITE or write.time < m.phase_start
-        if not writes:
-            past &= bits & HAS_WRITE != 0 and write.time >= m.block_start
-        past &= not bits & HAS_READ or read.time < m.phase_start
-        plain = past and not bits & HAS_UPDATE
-    elif not writes:  # An earlier block's read is a rival to every later write, so it is kept.
-        plain = keep = (
-            bits == WAS_READ | HAS_READ and read.time < m.block_start and not m.cooperative
-        )
+    elif region.shared:  # All that came before the last barrier is ordered.
+        plain = not bits & HAS_READ or read.time < m.phase_start
+        if bits & HAS_WRITE:
+            plain &= (write.time < m.phase_start) & (
+                (kind == WRITE) | (write.time >= m.block_start)
+            )
+        else:
+            plain &= kind == WRITE
+        if bits & HAS_UPDATE and update.time >= m.phase_start:
+            plain = keep = plain & (kind > WRITE) & (update.time == m.clock) & (update.site == here)
+    elif kind == READ:  # An earlier block's read is a rival to every later write, so it is kept.
+        plain = bits == WAS_READ | HAS_READ and read.time < m.block_start and not m.cooperative
+        keep = True
+    elif kind == WRITE:
+        plain = bits == UNDEFINED or (bits == WAS_READ | HAS_READ and read.thread == thread)
+        if plain & (bits != UNDEFINED) & (matters != 0):
+            read.site |= OUTDATED_READ
     else:
-        plain = bits == UNDEFINED
+        plain = False
     if not plain:
         address = region.start + (cell << region.shift)
         call_native(_shadow(m.shadow, 0).examine, m, address, region.size, here, matters)
         return
-    _count(region.counts, writes * m.threads + m.thread).number += 1
+    _count(region.counts, (kind != READ) * m.threads + m.thread).number += 1
     if not keep:
-        mark.bits = bits | (WAS_WRITTEN | HAS_WRITE if writes else WAS_READ | HAS_READ)
-        own = write if writes else read
+        mark.bits = (
+            bits | (WAS_READ if kind == READ else WAS_WRITTEN) | HAS_READ << min(kind, COUNT)
+        )
+        own = read if kind == READ else write if kind == WRITE else update
         own.time, own.thread, own.site = m.clock, thread, here
 
 
