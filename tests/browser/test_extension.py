@@ -57,7 +57,7 @@ def press(notebook, label="Fuse grid and rerun", cell=-1):
 
 def shows(notebook, text, cell=-1):
     output = notebook.cell(cell).locator(".jp-Cell-outputArea")
-    expect(output.get_by_text(re.compile(re.escape(text))).first).to_be_visible()
+    expect(output.get_by_text(re.compile(re.escape(text))).filter(visible=True).first).to_be_visible()
 
 
 @pytest.mark.parametrize("app", ["lab", "notebook"])

@@ -65,6 +65,9 @@ def test_one_missed_column_of_a_large_image_shows(page):
     view = live(page, reports.traced(reports.paint, (120, 68), (16, 16), zeros(1080, 1921)))
     left, _, right, _ = view.painted("Map of image", "missed")
     assert right - left >= 5
+    page.locator(".finding b").click()
+    expect(view.panel("Accesses of the element")).to_contain_text("image[0, 1920]")
+    expect(view.fact("blockIdx")).to_have_text("(0, 0)")
 
 
 def test_a_missed_colour_channel_shows(page):
@@ -104,7 +107,7 @@ def test_the_threads_of_a_shared_element_follow_the_chosen_block(page, summed):
 def test_a_block_is_stepped_through_barrier_by_barrier(page, summed):
     view = live(page, summed)
     stepper = view.panel("Shared memory, barrier by barrier")
-    expect(stepper).to_contain_text("Phase 0, before any barrier (7 barriers in all)")
+    expect(stepper).to_contain_text("Phase 0, before any barrier (the last is 7)")
     expect(stepper).to_contain_text("128 threads, 128 elementsno bank conflict")
     view.type_index("threadIdx", "3")
     for _ in range(2):

@@ -23,7 +23,7 @@ export class Explorer {
     spellcheck: 'false',
   });
   private readonly device = h('select', { 'aria-label': 'device' });
-  private readonly subscript = h('span.axes');
+  private readonly subscript = h('p.axes');
   private readonly cover = button('Cover', () => this.change(covering), {
     title: 'Use the smallest grid that covers the array',
   });
@@ -46,8 +46,9 @@ export class Explorer {
       { disabled: !host.explore, 'aria-label': 'Launch configuration' },
       group('grid', ...this.grid, this.cover),
       group('block', ...this.block),
-      group('shape', this.shape, this.swap, this.subscript),
+      group('shape', this.shape, this.swap),
       group('device', this.device),
+      this.subscript,
       this.fault,
       !host.explore && h('p.muted', 'Run this cell again to use the controls.'),
     );

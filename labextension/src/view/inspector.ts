@@ -5,7 +5,7 @@ import type { Host } from './host';
 import { Focus } from './model/focus';
 import { drawable, needsFusing, type Position, threadsIn } from './model/geometry';
 import type { LaidArray } from './model/overlay';
-import { firstPosition } from './model/scene';
+import { firstPosition, wasLaunched } from './model/scene';
 import { arrayPicker } from './panels/arrays';
 import { blockPanel } from './panels/block';
 import { checkedList } from './panels/checked';
@@ -85,7 +85,8 @@ function pictures(report: Report, position: number, host: Host) {
   });
   const reveal: Reveal = ({ array }, culprit) => {
     picker.pick(array);
-    if (culprit) focus.choose({ block: culprit.block, thread: culprit.thread });
+    if (culprit && wasLaunched(culprit, launch))
+      focus.choose({ block: culprit.block, thread: culprit.thread });
     const map = culprit && memory?.chooseIndex(array, culprit.index);
     (map ?? levels.firstElementChild)!.scrollIntoView({ block: 'nearest' });
   };

@@ -51,7 +51,7 @@ export interface CallSite {
 }
 
 export interface Finding {
-  code: 'empty-grid' | 'bad-dimension' | 'grid-limit' | 'block-limit' | 'swapped-config' | 'shared-memory' | 'kernel-resources' | 'cooperative-limit' | 'argument-count' | 'argument-type' | 'argument-layout' | 'index-overflow' | 'missing-axis' | 'uncovered' | 'out-of-bounds' | 'negative-index' | 'race' | 'divergent-barrier' | 'uninitialized-read';
+  code: 'empty-grid' | 'bad-dimension' | 'grid-limit' | 'block-limit' | 'swapped-config' | 'compile-error' | 'shared-memory' | 'kernel-resources' | 'cooperative-limit' | 'argument-count' | 'argument-type' | 'argument-layout' | 'aliased-argument' | 'stale-global' | 'index-overflow' | 'missing-axis' | 'uncovered' | 'out-of-bounds' | 'negative-index' | 'race' | 'divergent-barrier' | 'uninitialized-read';
   severity: 'error' | 'warning' | 'note';
   message: string;
   array: string | null;

@@ -12,11 +12,16 @@ export interface Scene {
   focus: Focus;
 }
 
-/** Each thread that a finding blames, with that finding. */
-export function culpritsOf({ findings, grid, block }: Launch): [Culprit, Finding][] {
-  return findings.flatMap((finding) =>
+/** The culprit of missed elements is a thread that a larger grid would have had. */
+export function wasLaunched({ block, thread }: Position, launch: Launch): boolean {
+  return contains(launch.grid, block) && contains(launch.block, thread);
+}
+
+/** Each of the launch's threads that a finding blames, with that finding. */
+export function culpritsOf(launch: Launch): [Culprit, Finding][] {
+  return launch.findings.flatMap((finding) =>
     finding.culprits
-      .filter((culprit) => contains(grid, culprit.block) && contains(block, culprit.thread))
+      .filter((culprit) => wasLaunched(culprit, launch))
       .map((culprit): [Culprit, Finding] => [culprit, finding]),
   );
 }

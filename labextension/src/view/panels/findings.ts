@@ -3,6 +3,7 @@
 import { button, h, prose } from '../dom';
 import { touched } from '../format';
 import { nameOf } from '../model/geometry';
+import { wasLaunched } from '../model/scene';
 import type { Culprit, Finding, Launch, Severity } from '../report';
 
 const SEVERITIES: Severity[] = ['error', 'warning', 'note'];
@@ -17,7 +18,8 @@ export function findingCard(finding: Finding, launch: Launch, reveal?: Reveal): 
   if (!reveal || !(array || culprits.length)) return card;
 
   const link = (culprit: Culprit) => {
-    const words = [nameOf(culprit, launch), touched(finding, culprit)].filter(Boolean).join(' at ');
+    const thread = wasLaunched(culprit, launch) && nameOf(culprit, launch);
+    const words = [thread, touched(finding, culprit)].filter(Boolean).join(' at ');
     return button(words, () => reveal(finding, culprit), { class: 'link' });
   };
   if (culprits.length) body.append(h('div.culprits', 'Show', ...culprits.map(link)));

@@ -77,7 +77,7 @@ export function gridPanel(scene: Scene): HTMLElement {
       ],
       !!pastLimit && [excess, `${counted(pastLimit, 'block')} past the limit`],
     ),
-    overlay && reachBars(overlay, beyond),
+    overlay && (overlay.exact || beyond === 'missed') && reachBars(overlay, beyond),
   );
 }
 

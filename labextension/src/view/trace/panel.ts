@@ -4,7 +4,7 @@ import { button, type Child, fill, h, legend, panel, prose } from '../dom';
 import { counted, num, rank, tuple } from '../format';
 import { nameOf, warpAndLane } from '../model/geometry';
 import { leavesUncovered } from '../model/overlay';
-import type { Scene } from '../model/scene';
+import { type Scene, wasLaunched } from '../model/scene';
 import type { Launch } from '../report';
 import { elementAccesses, threadAccesses } from './accesses';
 import { countRows } from './counts';
@@ -210,7 +210,10 @@ export class TracePanel {
 function faultsOf(array: TracedArray, launch: Launch): Faults {
   const about = launch.findings.filter((finding) => finding.array === array.name);
   const elements = about.flatMap(({ code, culprits }) => {
-    const element = culprits.length ? elementAt(array, culprits[0].index) : null;
+    const element =
+      culprits.length && wasLaunched(culprits[0], launch)
+        ? elementAt(array, culprits[0].index)
+        : null;
     if (element === null) return [];
     const threads = culprits.map((culprit) => nameOf(culprit, launch)).join(' and ');
     return [{ element, words: `${code} at ${subscript(array, element)}: ${threads}` }];
@@ -222,7 +225,7 @@ function hint({ float64 }: Trace): Child {
   if (!float64) return null;
   const words =
     `The arrays are float32, but line ${float64.line} computes in float64, which most GPUs do ` +
-    `far more slowly: \`${float64.source}\`. A literal such as 0.5 is a float64; write ` +
-    '`np.float32(0.5)` in Python, or `0.5f` in C++.';
+    `far more slowly: \`${float64.source}\`. A literal such as 0.5 widens the arithmetic, ` +
+    'and in Numba so does an integer. Write `np.float32(0.5)` in Python, or `0.5f` in C++.';
   return h('div.finding.note', h('b', 'hint'), h('div.words', prose(words)));
 }

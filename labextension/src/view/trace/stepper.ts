@@ -63,11 +63,7 @@ export class Stepper {
       this.step(0); // This block passes fewer barriers than the last one chosen.
       return;
     }
-    fill(
-      this.position,
-      phaseName(phase),
-      h('span.muted', ` (${counted(phases - 1, 'barrier')} in all)`),
-    );
+    fill(this.position, phaseName(phase), h('span.muted', ` (the last is ${num(phases - 1)})`));
     this.back.ariaDisabled = String(phase === 0);
     this.next.ariaDisabled = String(phase === phases - 1);
     fill(
