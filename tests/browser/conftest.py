@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.browser.jupyter import Notebook, Server
+
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 
@@ -44,3 +46,30 @@ def find_chromium(playwright):
 
 def missing(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs a browser: {reason}")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("jupyter")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def server_without_extension(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("jupyter"), extension=False) as started:
+        yield started
+
+
+@pytest.fixture
+def run(page, server):
+    """Open a new notebook of cells and run them all, past any error."""
+    opened = []
+
+    def open_and_run(*cells, app="lab", server=server):
+        opened.append(Notebook(page, server, server.write(cells), app))
+        opened[-1].run_all()
+        return opened[-1]
+
+    yield open_and_run
+    for notebook in opened:
+        notebook.close()
