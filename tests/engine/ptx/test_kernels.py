@@ -99,18 +99,19 @@ def test_a_warp_that_relies_on_volatile_memory_runs_in_step():
 
 
 def test_a_lock_and_a_flag_that_a_later_block_sets():
-    code = f"""{K}(int* lock, int* total, volatile int* flag) {{
-        if (blockIdx.x == 0) while (*flag == 0);
+    code = f"""{K}(int* lock, int* total, volatile int* flag, int* step) {{
+        if (blockIdx.x == 2 && threadIdx.x == 0) {{ *step = 2; __threadfence(); *flag = 1; }}
+        while (*flag == 0);
+        __threadfence();
         while (atomicCAS(lock, 0, 1));
         __threadfence();
-        *total += 1;
+        *total += *step;
         __threadfence();
         atomicExch(lock, 0);
-        if (blockIdx.x == 2 && threadIdx.x == 0) {{ __threadfence(); *flag = 1; }}
     }}"""
-    lock, total, flag = (np.zeros(1, "i4") for _ in range(3))
-    run(code, 3, 40, lock=lock, total=total, flag=flag)
-    assert total == 120
+    lock, total, flag, step = (np.zeros(1, "i4") for _ in range(4))
+    run(code, 3, 40, lock=lock, total=total, flag=flag, step=step)
+    assert total == 240
 
 
 def test_recursion_function_pointers_and_barriers_in_calls():
