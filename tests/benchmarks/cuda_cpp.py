@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import gridmagic
 from gridmagic.engine import progress, ptx
 from gridmagic.engine.arguments import Array
 from gridmagic.languages.cuda.compilers import compile_cuda, installed
+from gridmagic.languages.ptx.parser import parse
 from tests.benchmarks import cpu
 
 TWINS = {
@@ -106,15 +108,16 @@ def first_launches():
     return map(float, subprocess.check_output([sys.executable, "-c", script]).split())
 
 
-def compile_time(statements):
+def compile_time(repeats):
     """Return the length of a kernel's PTX, and the seconds from there to machine code."""
-    body = "".join(
-        f"if (a[t] > {i}) s[t] += a[t + {i}] * s[t ^ {i % 31}];" + "__syncthreads();" * (i % 8 == 0)
-        for i in range(statements)
-    )
-    code = f"""extern "C" __global__ void k(float* a) {{
-        __shared__ float s[32]; int t = threadIdx.x; {body} a[t] = s[t]; }}"""
+    body = "".join(f"if (a[t] > {i}) s[t] += a[t + {i}] * s[t ^ {i}];" for i in range(8))
+    code = f"""__shared__ float s[32]; extern "C" __global__ void k(float* a) {{
+        int t = threadIdx.x; {body} __syncthreads(); a[t] = s[t]; }}"""
     text = compile_cuda(code, ("-ftz=true",), (), (7, 5)).text
+    span = parse(text).definition("k").body_span
+    shared = "".join(re.findall(r"\.shared .*;", text[span]))
+    once = re.sub(r"\.shared .*;|\bret;", "", text[span])
+    text = f"{text[: span.start]} {{ {shared} {once * repeats} }}"
     array = Array("a", 0, (0,), (4,), np.dtype("f4"))
     launch = "k", [array], (1, 1, 1), (1, 1, 1), 0, ""
     return text.count(";"), seconds(lambda: ptx.LoadedModule(text).kernel("k").job(*launch))
@@ -135,7 +138,7 @@ def main():
         print(f"| {name} | {' | '.join(cells)} | {first:.2f} s |")
 
     print("\n| PTX statements | compiled in | for each |\n|---|---|---|")
-    for length, taken in map(compile_time, (10, 40, 160, 640, 2560)):
+    for length, taken in map(compile_time, (1, 4, 16, 64, 256)):
         print(f"| {length:,} | {taken:.2f} s | {taken / length * 1e6:,.0f} µs |", flush=True)
 
 

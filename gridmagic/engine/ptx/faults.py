@@ -13,6 +13,7 @@ from gridmagic.engine.ptx import addresses, printing
 from gridmagic.engine.ptx.arguments import Row
 from gridmagic.engine.ptx.errors import KernelTrapError, UnfollowedPointerError
 from gridmagic.engine.run import Run
+from gridmagic.languages.ptx.origins import number_of
 from gridmagic.model.wording import counted
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ _NEARBY = 1 << 16
 """A pointer of unknown origin is taken to belong to an array that ends this close before it."""
 
 
-def report(unit: Unit, site: Site, run: Run, address: int, size: int, number: int) -> str:
+def report(unit: Unit, site: Site, run: Run, address: int, size: int, number: int, tag: int) -> str:
     """Describe an access that is outside the origin with this number, or is misaligned."""
-    array, known = _origin(unit, run, number), bool(site.subject) or number < addresses.FAR
+    array, known = _origin(unit, run, number), number_of(tag) is not None or number < addresses.FAR
     offset = (address - (array.address if array else 0) + 2**63) % 2**64 - 2**63
     length = math.prod(array.shape) * array.dtype.itemsize if array else 0
     advice = ""

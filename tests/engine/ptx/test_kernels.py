@@ -98,20 +98,37 @@ def test_a_warp_that_relies_on_volatile_memory_runs_in_step():
     assert out == 63 * 32
 
 
-def test_a_lock_and_a_flag_that_a_later_block_sets():
-    code = f"""{K}(int* lock, int* total, volatile int* flag, int* step) {{
-        if (blockIdx.x == 2 && threadIdx.x == 0) {{ *step = 2; __threadfence(); *flag = 1; }}
-        while (*flag == 0);
-        __threadfence();
+def test_a_lock():
+    code = f"""{K}(int* lock, int* total) {{
         while (atomicCAS(lock, 0, 1));
         __threadfence();
-        *total += *step;
+        *total += 1;
         __threadfence();
         atomicExch(lock, 0);
     }}"""
-    lock, total, flag, step = (np.zeros(1, "i4") for _ in range(4))
-    run(code, 3, 40, lock=lock, total=total, flag=flag, step=step)
-    assert total == 240
+    run(code, 3, 40, lock=np.zeros(1, "i4"), total=(total := np.zeros(1, "i4")))
+    assert total == 120
+
+
+def test_a_flag_that_a_later_block_sets():
+    code = f"""{K}(volatile int* flag, int* value, int* out) {{
+        if (blockIdx.x == 2 && threadIdx.x == 0) {{ *value = 7; __threadfence(); *flag = 1; }}
+        while (*flag == 0);
+        __threadfence();
+        out[blockIdx.x * blockDim.x + threadIdx.x] = *value;
+    }}"""
+    flag, value, out = np.zeros(1, "i4"), np.zeros(1, "i4"), np.zeros(120, "i4")
+    run(code, 3, 40, flag=flag, value=value, out=out)
+    assert (out == 7).all()
+
+
+def test_an_atomic_on_the_word_around_an_arrays_last_byte():
+    code = f"""{K}(char* a) {{
+        size_t at = (size_t)(a + threadIdx.x);
+        atomicAdd((unsigned*)(at & ~(size_t)3), 1 << 8 * (at & 3));
+    }}"""
+    run(code, 2, 5, a=(a := on_device(np.zeros(5, "i1"))))
+    assert (a == 2).all()
 
 
 def test_recursion_function_pointers_and_barriers_in_calls():

@@ -41,11 +41,12 @@ def reach(code: Code, operand: Operand, space: str | None, kind: int, sample: Va
     address = generic(b, address) if space in addresses.NEAR_SPACES else address
     tag = code.tag(operand)
     number = origins.number_of(tag) if isinstance(tag, int) else None
-    if number is None and space not in addresses.NEAR_SPACES:
+    traceable = code.survey.origins.numbers(code.instruction.scope, operand)
+    if not traceable and space not in addresses.NEAR_SPACES:
         unit.follows_pointers = True
     handler = partial(faults.report, unit)
     subject = unit.subjects.get(number or 0, "")
-    site = code.shared_site(number, lambda: code.handled(handler, 3, subject))
+    site = code.shared_site(number, lambda: code.handled(handler, 4, subject))
 
     def by_helper() -> Value:
         name, emit = f"reach.{number}.{size}.{kind}", partial(_reach, unit, number, kind)
@@ -88,17 +89,20 @@ def _fits(b: Builder, address: Value, offset: Value, limit: Value, size: int) ->
 
 def _reach(unit: Unit, number: int | None, kind: int, b: Builder, *arguments: Value) -> Value:
     """Return where to make the access, or 0 if Python has raised."""
-    address, site, sample, dropped, *tag = arguments
+    address, site, sample, dropped, *given = arguments
+    tag = given[0] if number is None else WORD(origins.tag_of(number))
     size = sample.type.width // 8
     if number is None:
-        place = places.of_address(unit, b, address, *tag)
+        place = places.of_address(unit, b, address, tag)
     else:
         place = places.of_origin(unit, b, number)
     offset = b.sub(address, place.start)
     limit = b.intrinsic("usub.sat", place.size, WORD(size - 1))
+    if size == 4:  # An atomic on a byte or a half takes the word around it, which loses the tag.
+        limit = b.select(b.compare("==", tag, 0), place.size, limit)
     with b.if_then(b.not_(_fits(b, address, offset, limit, size)), likely=False):
         with b.if_then(b.compare("!=", b.get(dropped), b.field("serial"))):  # noqa: SIM117
-            with b.if_then(b.host_raises(site, [address, WORD(size), place.number])):
+            with b.if_then(b.host_raises(site, [address, WORD(size), place.number, tag])):
                 b.ret(WORD(0))
         b.put(scratch := WORD(ctypes.addressof(unit.scratch)), sample.type(0))
         b.ret(scratch)

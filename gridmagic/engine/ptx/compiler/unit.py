@@ -19,7 +19,7 @@ from gridmagic.engine.ptx.sources import Sources
 from gridmagic.languages.ptx.syntax import Function, Instruction, Module, Name, Storage
 from gridmagic.languages.ptx.variables import is_compilers_own, source_name
 
-MAX_OPTIMISED = 6000
+MAX_OPTIMISED = 4000
 """The most statements that are optimised. LLVM's time for that grows faster than their number."""
 
 _NATIVE_STACK_BYTES = 384 * 1024
