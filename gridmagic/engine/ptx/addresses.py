@@ -25,9 +25,10 @@ FAR = 1 << 31 - SLOT_BITS
 NOWHERE, GRID_BARRIER, FIRST_VARIABLE = range(FAR, FAR + 3)
 """``GRID_BARRIER`` is the memory that the driver gives a cooperative launch to synchronise in."""
 
-HEADER = struct.Struct("3q8x")
-ROWS, SEARCHED, CLOCK = 0, 8, 16
-"""Where the header holds the number of rows, the number listed for searching, and the clock."""
+HEADER = struct.Struct("4q")
+ROWS, SEARCHED, CLOCK, ON_GPU = 0, 8, 16, 24
+"""Where the header holds the number of rows, the number listed for searching, the clock, and
+whether the addresses are a GPU's."""
 ROW = struct.Struct("3Q")
 """The first address, the size, and where that memory is on the host."""
 

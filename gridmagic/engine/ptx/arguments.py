@@ -33,7 +33,8 @@ class Row:
 class Buffer:
     """Collects the rows in the order of their numbers."""
 
-    def __init__(self, layout: addresses.Layout) -> None:
+    def __init__(self, layout: addresses.Layout, *, on_gpu: bool) -> None:
+        self._on_gpu = on_gpu
         self._parameters, self._layout = bytearray(layout.parameters_size), layout
         self._leaves: list[tuple[Packer, Array] | bytes] = []
         self._extents: list[tuple[int, int]] = []
@@ -85,7 +86,7 @@ class Buffer:
 
     def finished(self) -> Arguments:
         searched = list(self._searched())
-        head = HEADER.pack(len(self._extents), len(searched), 0) + self._parameters
+        head = HEADER.pack(len(self._extents), len(searched), 0, self._on_gpu) + self._parameters
         listed = struct.pack(f"{len(searched)}q", *searched)
         arrays = [leaf[1] for leaf in self._leaves if not isinstance(leaf, bytes)]
         owners = [*self.owners, *(array.allocation for array in arrays)]
@@ -113,12 +114,12 @@ def _nothing(array: Array) -> bytes:
 
 
 def _words(holder: Array | bytes) -> Any:
-    """Return what could be pointers. Those in a GPU's memory cannot be followed."""
+    """Return what could be pointers."""
     if isinstance(holder, bytes):
         return np.frombuffer(holder, "u8", len(holder) // 8)
     start, end = holder.extent
     start = addresses.rounded_up(start, 8)
-    count = max(0, end - start) // 8 if holder.space == "global" else 0
+    count = max(0, end - start) // 8
     return Array("", start, (count,), (8,), np.dtype("u8")).view() if count else np.zeros(0, "u8")
 
 

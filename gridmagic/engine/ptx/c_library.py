@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 _TYPES = {
     "x x": "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor "
     "lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc",
-    "x x x": "atan2 copysign fdim fmax fmin fmod hypot pow remainder",
+    "x x x": "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
     "x x s32": "ldexp scalbn",
     "s32 x": "ilogb",
 }
@@ -18,18 +18,21 @@ _TYPES = {
 
 
 class Signature(NamedTuple):
-    """A function for floats is computed by the one for doubles, which every platform has."""
+    """Most functions for floats are computed by that for doubles, which every platform has."""
 
     name: str
+    computed_in: str
     types: list[str]
     """The result's and the parameters', as PTX has them."""
 
 
 def signature(name: str) -> Signature | None:
+    if name == "nextafterf":
+        return Signature(name, "f32", ["f32"] * 3)
     for types, names in _TYPES.items():
         for double, type_ in ((name, "f64"), (name.removesuffix("f"), "f32")):
             if double in names.split():
-                return Signature(double, types.replace("x", type_).split())
+                return Signature(double, "f64", types.replace("x", type_).split())
     return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 from typing import TYPE_CHECKING, NoReturn
 
@@ -29,7 +30,7 @@ def report(unit: Unit, site: Site, run: Run, address: int, size: int, number: in
     offset = (address - (array.address if array else 0) + 2**63) % 2**64 - 2**63
     length = math.prod(array.shape) * array.dtype.itemsize if array else 0
     advice = ""
-    if not known and not 0 <= offset <= length - size and _is_on_gpu(run):
+    if not known and not 0 <= offset <= length - size and _is_on_gpu():
         raise UnfollowedPointerError(
             f"{site.where} follows a pointer to memory that is no argument"
         )
@@ -90,8 +91,8 @@ def _origin(unit: Unit, run: Run, number: int) -> Array | None:
     return next((row.named for row in _rows(run) if row.number == number), None)
 
 
-def _is_on_gpu(run: Run) -> bool:
-    return any(row.named.space == "device" for row in _rows(run))
+def _is_on_gpu() -> bool:
+    return bool(ctypes.c_int64.from_address(STATE.arguments + addresses.ON_GPU).value)
 
 
 def _rows(run: Run) -> list[Row]:

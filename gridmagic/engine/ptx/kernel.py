@@ -59,14 +59,15 @@ class LoadedKernel:
         dialect: Dialect | None = None,
         names: Sequence[str | None] = (),
         owners: Sequence[object] = (),
+        on_gpu: bool = False,
         bases: Mapping[str, Array] | None = None,
         variables: Mapping[str, int] | None = None,
     ) -> Job:
         """Compile if need be, and gather a launch. Raises ``UnsupportedPtxError``.
 
-        ``names`` are those of the parameters, for the ones that are given bytes. For a replay,
-        ``bases`` has the arrays that views on a GPU are part of, and ``variables`` the addresses of
-        the module's variables there.
+        ``names`` are those of the parameters, for the ones that are given bytes. For a replay of
+        a launch ``on_gpu``, ``bases`` has the arrays that views are part of, and ``variables`` the
+        addresses of the module's variables there.
         """
         parameters = self._function.parameters
         if len(args) != len(parameters):
@@ -79,7 +80,8 @@ class LoadedKernel:
         pointers = tuple((position, array.name) for position, array in arrays.items())
         compiled, unit = self._compiled(pointers, in_step=False)
 
-        buffer = Buffer(self._module.layout)
+        on_gpu |= any(array.space == "device" for array in arrays.values())
+        buffer = Buffer(self._module.layout, on_gpu=on_gpu)
         buffer.owners += [self._module, *owners]
         self._add_variables(buffer, unit, variables or {})
         for array in arrays.values():
@@ -88,12 +90,12 @@ class LoadedKernel:
             value = arg if isinstance(arg, bytes) else arg.address.to_bytes(8, "little")
             given = names[position] if position < len(names) else None
             buffer.set_parameter(parameter, given or f"argument {position + 1}", value)
-        if unit.follows_pointers:
+        if unit.follows_pointers and not on_gpu:
             buffer.add_what_is_pointed_to(unit.accessed.get(elements.UNKNOWN))
         launch = grid, block, dynamic_size, grid, library
         return Job(name, compiled, buffer.finished(), *launch, dialect=dialect or Dialect())
 
-    def _add_variables(self, buffer: Buffer, unit: Unit, on_gpu: Mapping[str, int]) -> None:
+    def _add_variables(self, buffer: Buffer, unit: Unit, on_device: Mapping[str, int]) -> None:
         """Add the rows that come before those of the parameters."""
         buffer.add_bytes()
         if unit.facts.cooperative:
@@ -111,9 +113,9 @@ class LoadedKernel:
             strides = tuple(dtype.itemsize * math.prod(shape[i + 1 :]) for i in range(len(shape)))
             array = whole(source_name(storage.name), allocation, dtype)
             array = replace(array, shape=shape, strides=strides)
-            if storage.name in on_gpu:
+            if storage.name in on_device:
                 array = replace(
-                    array, address=on_gpu[storage.name], space="device", allocation=None
+                    array, address=on_device[storage.name], space="device", allocation=None
                 )
             buffer.add_array(array)
 

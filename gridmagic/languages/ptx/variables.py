@@ -19,6 +19,7 @@ _READS = {"ld", "ldu", "prefetch", "setp"}
 _ARITHMETIC = {"mov", "cvt", "cvta", "add", "sub", "mad", "selp"}
 _COMPILERS_OWN = ("$", "__cudart_", "__unnamed_", "__const_", "__constant_")
 """Prefixes of string literals, the math library's tables and the initialisers of local arrays."""
+_CLANGS_STRINGS = ("_$_str", "__PRETTY_FUNCTION__", "__func__")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def source_name(symbol: str) -> str:
 
 
 def is_compilers_own(symbol: str) -> bool:
-    return symbol.startswith(_COMPILERS_OWN)
+    return symbol.startswith(_COMPILERS_OWN + _CLANGS_STRINGS)
 
 
 def used(code: str, entry: str | None = None) -> list[Variable]:

@@ -222,6 +222,14 @@ def test_math_functions(type_, suffix, dtype):
     assert_allclose(out, expected, rtol=8 * np.finfo(dtype).eps)
 
 
+def test_math_functions_that_depend_on_the_format():
+    code = f"""{K}(float* a) {{
+        a[0] = nextafterf(a[0], 2); a[1] = ldexpf(a[1], ilogbf(a[2])); a[2] = fmodf(a[2], 4);
+    }}"""
+    run(code, 1, 1, a=(a := np.array([1, 3, 9], "f4")))
+    assert a.tolist() == [1 + 2**-23, 24, 1]
+
+
 def test_printf_is_that_of_c(capsys):
     code = f"""{K}(const char* word, int n) {{
         printf("%d|%5u|%-4x|%#o|%lld|%hd|%c|%%|", -n, n, 255, 8, -(1LL << 40), (short)-2, 'a');

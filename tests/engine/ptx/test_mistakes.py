@@ -74,6 +74,13 @@ def test_a_stored_pointer_is_checked_against_the_live_arrays():
     assert "is in no array" in finding(code, 1, 1, rows=rows, i=2**19).message
 
 
+def test_a_replay_stops_at_a_gpu_pointer_that_is_no_argument():
+    kernel = loaded(f"{K}(size_t at) {{ *(float*)at = 1; }}").kernel("k")
+    launch = "k", [np.uint64(2**45).tobytes()], (1, 1, 1), (1, 1, 1), 0, "test"
+    with pytest.raises(ptx.UnfollowedPointerError, match="line 1"):
+        Run(kernel.job(*launch, on_gpu=True)).go()
+
+
 def test_keep_going_drops_the_access_and_reads_zero():
     code = f"{K}(float* a, float* b) {{ b[threadIdx.x] = a[threadIdx.x + 6] + 1; a[9] = 7; }}"
     a, b = np.ones(8, "f4"), np.zeros(4, "f4")

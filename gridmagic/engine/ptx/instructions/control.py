@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import partial
 
-from llvmlite import ir
-
 from gridmagic.engine.ptx import addresses, c_library, faults, printing
-from gridmagic.engine.ptx.compiler.builder import BIT, BYTE, DOUBLE, INT, VOID, WORD, Value
+from gridmagic.engine.ptx.compiler.builder import BIT, BYTE, INT, VOID, WORD, Value
 from gridmagic.engine.ptx.compiler.code import EXITED, RETURNED, Code, emits, translated
 from gridmagic.engine.ptx.compiler.registers import CannotRunError, llvm_type
 from gridmagic.engine.ptx.compiler.survey import Survey, call_parts, targets
@@ -130,17 +129,7 @@ def _call_external(code: Code, name: str, results: list[Storage], given: list[St
             code.tell_host(partial(faults.failed_assert, unit), values[:1])
             result = INT(0)
     elif signature := c_library.signature(name):
-        result_type, *types = signature.types
-        values = [argument(position, type_) for position, type_ in enumerate(types)]
-        values = [
-            value if isinstance(value.type, ir.IntType) else b.fpext(value, DOUBLE)
-            for value in values
-        ]
-        function = c_library.function(signature.name)
-        if result_type == "s32":
-            result = b.call_c(function, INT, values)
-        else:
-            result = b.fptrunc(b.call_c(function, DOUBLE, values), llvm_type(result_type))
+        result = _call_c(code, signature, [*map(argument, itertools.count(), signature.types[1:])])
     elif name.startswith(("cuda", "__cudaCDP")):
         raise CannotRunError(f"a call of {name}, which uses dynamic parallelism")
     else:
@@ -148,3 +137,12 @@ def _call_external(code: Code, name: str, results: list[Storage], given: list[St
     for storage in results:
         b.put(on_host(code, storage), b.resize(result, 64))
         b.put(b.at(on_host(code, storage), addresses.tagged_size(storage) // 2), WORD(0))
+
+
+def _call_c(code: Code, signature: c_library.Signature, values: list[Value]) -> Value:
+    b, wide, result = code.b, llvm_type(signature.computed_in), llvm_type(signature.types[0])
+    function = c_library.function(signature.name)
+    values = [value if value.type == INT else b.fpext(value, wide) for value in values]
+    if result == INT:
+        return b.call_c(function, INT, values)
+    return b.fptrunc(b.call_c(function, wide, values), result)
