@@ -102,6 +102,7 @@ def _job(kernel: CupyKernel, grid: Dim3, block: Dim3, args: Sequence[Any], share
         owners=args,
         bases=bases,
         variables=addresses,
+        on_gpu=not kernel.on_cpu,
     )
 
 
