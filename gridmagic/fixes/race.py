@@ -45,8 +45,8 @@ def add_barrier(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     barrier = kernel.spell(dialect.language.barrier, dialect.modules) if kernel else None
     if kernel is None or barrier is None or len({one.block for one in finding.culprits}) != 1:
         return
-    elements = _at_culprits(kernel, finding, "element")
-    racing = [part for part in elements if part.label == finding.array] or elements
+    mentions = _at_culprits(kernel, finding, "element", "name")
+    racing = [part for part in mentions if part.label == finding.array] or mentions
     if not racing:
         return
     first, last = (choose(racing, key=lambda part: part.start) for choose in (min, max))
@@ -59,9 +59,9 @@ def add_barrier(scene: Scene, finding: Finding) -> Iterator[Proposal]:
             yield from scene.rewritten("Add a barrier", [at_end])
 
 
-def _at_culprits(kernel: KernelText, finding: Finding, kind: Kind) -> list[Part]:
+def _at_culprits(kernel: KernelText, finding: Finding, *kinds: Kind) -> list[Part]:
     lines = sorted({culprit.line for culprit in finding.culprits})
-    return list(dict.fromkeys(part for line in lines for part in kernel.at_line(line, kind)))
+    return list(dict.fromkeys(part for line in lines for part in kernel.at_line(line, *kinds)))
 
 
 def _load_before(kernel: KernelText, statement: Part, element: Part) -> Part | None:

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-TOPICS = ("overhead", "interfaces", "fused", "cpu", "notebook", "view")
+TOPICS = ("overhead", "interfaces", "fused", "cpu", "fixes", "notebook", "view")
 
 
 def main(topics):

@@ -267,3 +267,14 @@ CUPY = {
         ),
     ),
 }
+
+
+def one_at_a_time(cell):
+    """Return a case for each of a cell's places, with the others left right."""
+    return [
+        Case(
+            "",
+            _PLACE.sub(lambda place, own=own: place[0 if place.span() == own.span() else 1], cell),
+        )
+        for own in _PLACE.finditer(cell)
+    ]

@@ -2,10 +2,16 @@
 
 import pytest
 
-from tests.fixes import mistakes
+from tests.fixes import mistakes, textbook
 
 CASES = {f"Numba: {name}": case for name, case in mistakes.NUMBA.items()} | {
     f"CuPy: {name}": case for name, case in mistakes.CUPY.items()
+}
+CASES |= {
+    f"Numba: no barrier {side} atomics": mistakes.one_at_a_time(textbook.NUMBA[3])[place]._replace(
+        code="race"
+    )
+    for side, place in (("before", 0), ("after", 2))
 }
 
 

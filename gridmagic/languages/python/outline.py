@@ -47,7 +47,9 @@ def outline(definition: ast.FunctionDef, syntax: Syntax) -> Part:
                 return part("statement", inner)
             case ast.Subscript(ast.Name(array), index):
                 return part("element", getattr(index, "elts", [index]), array)
-            case ast.Call(ast.Name(function) | ast.Attribute(ast.Name(), function), arguments):
+            case ast.Call(ast.Name(function) | ast.Attribute(attr=function), arguments) if not any(
+                isinstance(one, ast.Subscript | ast.Call) for one in ast.walk(node.func)
+            ):
                 return part("call", [*arguments, *(one.value for one in node.keywords)], function)
             case ast.BinOp(left, op, right):
                 return part("binary", [left, right], _OPERATORS.get(type(op), "?"))
