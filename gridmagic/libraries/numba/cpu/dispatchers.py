@@ -17,6 +17,7 @@ from numba.core import sigutils
 from numba.cuda.dispatcher import CUDADispatcher, ForAll
 
 from gridmagic.engine.limits import LIMITS
+from gridmagic.libraries.numba.cpu import foreign
 from gridmagic.libraries.numba.cpu.host import Function
 from gridmagic.model.devices import FORALL_BLOCK
 from gridmagic.model.dimensions import as_dim3
@@ -33,6 +34,7 @@ _stand_ins: weakref.WeakSet[Any] = weakref.WeakSet()
 def redirected() -> Iterator[None]:
     """Compile for the engine, and launch on it."""
     compile_for_gpu, call_template = CUDADispatcher.compile_device, CUDADispatcher.get_call_template
+    typeof = CUDADispatcher.typeof_pyval
 
     def compile_device(function: Any, args: tuple[Any, ...], *restype: Any) -> Any:
         if not restype:  # Only the decorator gives one. This is `compile_ptx` at work.
@@ -44,12 +46,21 @@ def redirected() -> Iterator[None]:
             compile_for_gpu(function, signature.args, signature.return_type)
         return call_template(function, *call)
 
+    def typeof_pyval(kernel: Any, value: object) -> Any:
+        return typeof(kernel, foreign.adopted(value))
+
     def forall_block(tasks: Any, kernel: Any) -> int:
         return int(tasks.thread_per_block or FORALL_BLOCK)
 
-    methods = {"compile_device": compile_device, "get_call_template": get_call_template}
+    methods: dict[str, object] = {
+        "call": _call,
+        "compile": _compile,
+        "compile_device": compile_device,
+        "get_call_template": get_call_template,
+        "typeof_pyval": typeof_pyval,
+    }
     with ExitStack() as stack:
-        for name, method in {"call": _call, "compile": _compile, **methods}.items():
+        for name, method in methods.items():
             stack.enter_context(replaced(CUDADispatcher, name, method))
         stack.enter_context(replaced(ForAll, "_compute_thread_per_block", forall_block))
         stack.callback(_release)

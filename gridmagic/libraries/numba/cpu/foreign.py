@@ -13,7 +13,6 @@ from numba.cuda.cudadrv.devicearray import DeviceNDArray, DeviceNDArrayBase
 
 from gridmagic.engine import memory
 from gridmagic.engine.arguments import Array
-from gridmagic.libraries.numba import cpu
 from gridmagic.libraries.numba.cpu.memory import Pointer
 
 
@@ -26,8 +25,6 @@ def is_on_device(value: object) -> bool:
 
 def adopted(value: Any) -> Any:
     """Return a launch's argument with Numba's device arrays in the place of foreign ones."""
-    if not cpu.is_on():  # A GPU's own driver knows them.
-        return value
     if isinstance(value, tuple):
         return getattr(type(value), "_make", tuple)(map(adopted, value))
     if isinstance(value, DeviceNDArrayBase) or not is_on_device(value):

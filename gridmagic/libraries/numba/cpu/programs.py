@@ -12,7 +12,6 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
 from gridmagic.engine.program import Program
-from gridmagic.libraries.numba.cpu import foreign
 from gridmagic.libraries.numba.cpu.compiler import pipeline
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.frozen import Frozen
@@ -75,7 +74,7 @@ def argtypes_for(kernel: Any, args: Sequence[Any]) -> Argtypes:
             f"{code.co_name} takes {counted(code.co_argcount, 'argument')}, "
             f"but the launch gives {len(args)}"
         )
-    given = tuple(map(kernel.typeof_pyval, foreign.adopted(tuple(args))))
+    given = tuple(map(kernel.typeof_pyval, args))
     if kernel._can_compile:
         return given
     stated = [tuple(argtypes) for argtypes in kernel.signatures]

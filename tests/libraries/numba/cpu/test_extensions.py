@@ -175,7 +175,8 @@ def test_a_cpu_tensor_is_used_in_place(wrap):
     if not np.from_dlpack(whole).flags.writeable:
         pytest.skip("this NumPy takes every DLPack tensor for read-only")
     add_one[1, 3](wrap(Tensor(whole[:, 1])))
-    assert whole.tolist() == [[0, 1]] * 3
+    add_one.forall(3, tpb=3)(wrap(Tensor(whole[:, 1])))
+    assert whole.tolist() == [[0, 2]] * 3
 
 
 @pytest.mark.parametrize("wrap", [lambda array: array, cuda.as_cuda_array, cuda.to_device])
