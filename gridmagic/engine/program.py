@@ -43,6 +43,8 @@ class Site:
     """Takes the run and those values, in the engine's place. It returns what to print."""
     in_library: bool = False
     """Whether it is in the library's own code, so that the machine's ``caller`` is named."""
+    waits: bool = False
+    """Whether it reads a flag in order to wait for it, and so does not race with its setting."""
     advice: str = ""
     """The cure for a race or a stray here, where the compiler knows one."""
     reported: ctypes.c_int64 = field(default_factory=ctypes.c_int64)

@@ -367,6 +367,25 @@ def value_passed_on_by_a_plain_flag(a, flags):
     pass_on(a, flags, 0)
 
 
+@planted(None, config=(3, 2), shapes=[1])
+def flag_that_only_signals(flags):
+    if cuda.grid(1) == 2:
+        cuda.threadfence()
+        flags[0] = 1
+    while not flags[0]:
+        cuda.nanosleep(10)
+
+
+@planted("race", "different rounds", config=(1, 64), shapes=[64])
+def tree_with_a_fence_between_rounds(a):
+    t, half = cuda.threadIdx.x, 32
+    while half:
+        cuda.threadfence()
+        if t < half:
+            a[t] += a[t + half]
+        half //= 2
+
+
 @planted("race", r"a\[0\]", config=(2, 1), shapes=[2, 2])
 def value_read_after_another_flag(a, flags):
     pass_on(a, flags, 1)

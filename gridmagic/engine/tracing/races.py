@@ -35,20 +35,21 @@ class Race(NamedTuple):
 
 
 def incidents(tracer: Tracer) -> list[Race]:
-    """Return the first race between each two sites. Polling a flag that does its job is none."""
+    """Return the first race between each two sites. Reading a flag for its purpose is none."""
     noted = tracer.incidents
     good = noted["site"][noted["other_site"] == shadow.GOOD_FLAG]
     sure = noted["site"][(noted["other_site"] > 0) & (noted["plain"] != 0)]
-    polls = {site_of(code).where for code in good} - {site_of(code).where for code in sure}
+    # A compiler may copy a loop's condition, so sites are compared by their lines.
+    sides = map(site_of, [*noted["site"], *noted["other_site"][noted["other_site"] > 0]])
+    polls = {site.where for site in sides if site.waits} | {site_of(code).where for code in good}
+    polls -= {site_of(code).where for code in sure}
     found = []
     for each in noted[noted["other_site"] > 0]:
         earlier = tracer.access(each["other_site"], each["other_thread"], each["address"])
         later = tracer.access(each["site"], each["thread"], each["address"])
-        if (
-            earlier
-            and later
-            and (each["plain"] or not polls & {earlier.site.where, later.site.where})
-        ):
+        if not (earlier and later):
+            continue
+        if each["plain"] or not polls & {earlier.site.where, later.site.where}:
             found.append(Race(earlier, later))
     return found
 

@@ -67,6 +67,11 @@ class PausingEmitter(AccessEmitter):
             self.metadata["relowering"] = Relowering(self)
         super().init()
 
+    def site(self, *details: Any) -> Site:
+        site = super().site(*details)
+        site.waits = self.statement in self._waiting
+        return site
+
     def callee_facts(self, call: Any) -> Facts | None:
         variant = self._callee_in_step(call)
         return variant.metadata["facts"] if variant else super().callee_facts(call)
@@ -296,13 +301,27 @@ class PausingEmitter(AccessEmitter):
         """Those of the polls that are in a ``while`` loop."""
         if self.in_step:
             return set()
-        return self.polls & {
+        return self.polls & {inst for body in self._while_loops for inst in body}
+
+    @cached_property
+    def _waiting(self) -> set[Any]:
+        """The statements of the loops that only wait: they poll, and store nothing."""
+        stores = ir.SetItem, ir.StaticSetItem, ir.SetAttr
+        return {
             inst
+            for body in self._while_loops
+            if self.polls.intersection(body) and not any(isinstance(each, stores) for each in body)
+            for inst in body
+        }
+
+    @cached_property
+    def _while_loops(self) -> list[list[Any]]:
+        """The statements of each ``while`` loop."""
+        return [
+            [inst for label in loop.body for inst in self.blocks[label].body]
             for loop in self.loops
             if not any(self.blocks[loop.header].find_exprs("iternext"))
-            for label in loop.body
-            for inst in self.blocks[label].body
-        }
+        ]
 
     def _has(self, inst: Any, trait: Literal["pauses", "polls"]) -> bool:
         """Whether a statement calls a primitive or a device function with this trait."""
