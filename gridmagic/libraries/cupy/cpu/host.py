@@ -81,6 +81,9 @@ class CupyDevice:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, CupyDevice) and int(self) == int(other)
 
+    def __hash__(self) -> int:
+        return int(self)
+
     def __repr__(self) -> str:
         return f"<CUDA Device {int(self)}>"
 
