@@ -32,7 +32,7 @@ def _addresses(array: Any) -> range:
     spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
     low = start + sum(span for span in spans if span < 0)
     high = start + sum(span for span in spans if span > 0) + array.itemsize if array.size else low
-    if memory.size - (high - low) >= 512 + 512 * (not array.size) or low > memory.ptr:
+    if memory.size - (high - low) >= 512 or low > memory.ptr:
         # It was laid over a part of some memory, by `cupy.ndarray(memptr=...)`: a view in effect.
         return range(min(low, memory.ptr), max(high, memory.ptr + memory.size))
     return range(low, high)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gridmagic.languages.postponing import postponed
@@ -10,19 +11,34 @@ from gridmagic.languages.ptx.guard import accesses, record, rounding, tags
 from gridmagic.languages.ptx.guard.accesses import Access
 from gridmagic.languages.ptx.guard.plan import Origin, Plan, Test
 from gridmagic.languages.ptx.origins import Origins, number_of, registers, results, tag_of
-from gridmagic.languages.ptx.syntax import BITS, Function, Label, Module, Name, Storage, names_in
+from gridmagic.languages.ptx.syntax import (
+    BITS,
+    Function,
+    Instruction,
+    Label,
+    Module,
+    Name,
+    Storage,
+    names_in,
+)
 from gridmagic.model.guard import UnguardedError
 from gridmagic.model.splices import Splice
 
 REPORT = "gridmagic_report"
 """The function that takes a slot's offset, and then the numbers of a ``Test``."""
 
+_NEED_ATOM = frozenset({"cas", "exch", "acquire", "acq_rel"})
+_RESULT = re.compile(r"\batom(\S+\s+)[^,]+,")
 _REGISTERS = """
 .reg .pred gm_bad, gm_is;
 .reg .b32 gm_low32, gm_at32, gm_limit32, gm_from32;
 .reg .b64 gm_low64, gm_at64, gm_limit64, gm_from64, gm_sum0, gm_sum1;
-.reg .b64 gm_slot, gm_origin, gm_distance;
+.reg .b64 gm_record, gm_slot, gm_origin, gm_distance;
 """
+REPORTING = f"""mov.u64 gm_record, {record.SYMBOL};
+add.s64 gm_slot, gm_slot, gm_record;
+{record.reporting("gm_slot", ["gm_origin", "gm_distance"])}"""
+"""The same without a call, which would make the assembler treat the whole kernel more warily."""
 _CALL_REPORT = f"""{{
 .param .b64 gm_p0; .param .b64 gm_p1; .param .b64 gm_p2;
 st.param.b64 [gm_p0], gm_slot; st.param.b64 [gm_p1], gm_origin;
@@ -55,6 +71,8 @@ class FunctionGuard:
         }
         """The register that has the address of each variable of the original's module."""
         self._texts = {each: self._borrowing(each) for each in function.instructions}
+        for atomic in _results_unused(function):
+            self._texts[atomic] = _RESULT.sub(r"red\1", self._texts[atomic], count=1)
         self._endings: list[str] = []
 
     def splices(self) -> Iterator[Splice]:
@@ -83,7 +101,7 @@ class FunctionGuard:
             text, lines = ("", lines) if step in moved else ("\n".join(lines), [])
             yield Splice(step.span.start, step.span.stop, text)
         if self._endings:
-            lines += ["ret;", *self._endings, "gm_stop:", _CALL_REPORT, "exit;", ""]
+            lines += ["ret;", *self._endings, "gm_stop:", REPORTING, "exit;", ""]
         yield Splice(body.stop - 1, body.stop - 1, "\n".join(lines))
 
     def _accesses(self) -> Iterator[Access]:
@@ -218,6 +236,15 @@ class FunctionGuard:
         )
         carried = (f".reg .b64 {name};\n" for name in self._tags.registers.values())
         return "".join([_REGISTERS, *carried, *addresses])
+
+
+def _results_unused(function: Function) -> Iterator[Instruction]:
+    """Yield the atomics that need not wait for a result. The linker's assembler misses them."""
+    uses = Counter(name.text for each in function.instructions for name in names_in(*each.operands))
+    for each in function.instructions:
+        could = each.operation == "atom" and _NEED_ATOM.isdisjoint(each.modifiers)
+        if could and isinstance(result := each.operands[0], Name) and uses[result.text] == 1:
+            yield each
 
 
 def _is_plainly_inside(access: Access, origin: Origin) -> bool:

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from gridmagic.languages.ptx import variables
 from gridmagic.languages.ptx.guard import record, rounding, tags
-from gridmagic.languages.ptx.guard.function import REPORT, FunctionGuard
+from gridmagic.languages.ptx.guard.function import REPORT, REPORTING, FunctionGuard
 from gridmagic.languages.ptx.guard.plan import TABLE, Origin, Plan
 from gridmagic.languages.ptx.parser import parse
 from gridmagic.languages.ptx.syntax import Function, Module, Storage, names_in
@@ -102,20 +102,22 @@ def _without(span: slice) -> Splice:
 
 
 def _support(plan: Plan, carries_on: bool) -> str:
-    """Return the record, the table of bounds, and the function that reports."""
-    return f"""
+    """Return the record, the table of bounds, and the function that a thread reports by."""
+    memory = f"""
 .visible .global .align 8 .b8 {record.SYMBOL}[{plan.layout.size}];
 .visible .const .align 8 .b8 {TABLE}[{8 * max(1, len(plan.words))}];
-.func {REPORT}(.param .b64 gm_p0, .param .b64 gm_p1, .param .b64 gm_p2)
+"""
+    return memory + _REPORTER * carries_on
+
+
+_REPORTER = f""".func {REPORT}(.param .b64 gm_p0, .param .b64 gm_p1, .param .b64 gm_p2)
 {{
 .reg .b64 gm_record, gm_slot, gm_origin, gm_distance;
 ld.param.b64 gm_slot, [gm_p0];
 ld.param.b64 gm_origin, [gm_p1];
 ld.param.b64 gm_distance, [gm_p2];
-mov.u64 gm_record, {record.SYMBOL};
-add.s64 gm_slot, gm_slot, gm_record;
-{record.reporting("gm_slot", ["gm_origin", "gm_distance"])}
-{record.losing_patience("gm_record") if carries_on else ""}
+{REPORTING}
+{record.losing_patience("gm_record")}
 ret;
 }}
 """

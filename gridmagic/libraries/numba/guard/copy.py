@@ -49,7 +49,8 @@ def guarded(kernel: Any, reporter: Reporter) -> Any:
     if not all(map(_is_stateless, original._linking_files)):
         raise UnguardedError("it is linked with other code, whose variables a copy would not share")
     entry = _Function(original, kernel.fndesc, kernel.target_context, kernel.type_annotation)
-    linked = dict.fromkeys([original, *original.linking_libraries])
+    # Callers come first, as NVVM drops a function that nothing has called by the time it is linked.
+    linked = [original, *reversed(dict.fromkeys(original.linking_libraries))]
     functions = {function.library: function for function in _reached(entry, set(linked), set())}
 
     def lowered(function: _Function, tests: Reporter | None) -> Any:

@@ -12,7 +12,13 @@ from numba.cuda.cudadrv.driver import _stream_handle
 from gridmagic.engine.places import unravel
 from gridmagic.engine.strays import Stray
 from gridmagic.languages.ptx.guard import record
-from gridmagic.libraries.guarded.flight import BusyError, Flight, LoadedCopy, loading, require_guardable
+from gridmagic.libraries.guarded.flight import (
+    BusyError,
+    Flight,
+    LoadedCopy,
+    loading,
+    require_guardable,
+)
 from gridmagic.libraries.numba.guard.copy import guarded
 from gridmagic.libraries.numba.guard.reporter import Reporter
 from gridmagic.libraries.numba.kernel import function_of

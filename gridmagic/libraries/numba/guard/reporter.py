@@ -75,6 +75,7 @@ class Reporter:
     def define_in(self, module: Any) -> None:
         """Put the record, and the functions that write it, in a module of their own."""
         variable = _zeros(module, record.SYMBOL, self.layout.size)
+        _keep(module, variable)
         for count in sorted({slot.count for slot, _ in self.sites}):
             builder = _defined(module, f"report_{count}", 1 + count)
             offset, *numbers = builder.function.args
@@ -104,6 +105,17 @@ def _zeros(module: Any, name: str, size: int) -> Any:
     variable = ir.GlobalVariable(module, ir.ArrayType(ir.IntType(8), size), name, _GLOBAL_SPACE)
     variable.initializer, variable.align = ir.Constant(variable.value_type, None), 16
     return variable
+
+
+def _keep(module: Any, variable: Any) -> None:
+    """Keep a variable for the host to find, even if the compiler proves every test needless."""
+    pointer = ir.IntType(8).as_pointer()
+    cast = ir.FormattedConstant(
+        pointer, f"addrspacecast ({variable.type} {variable.get_reference()} to {pointer})"
+    )
+    used = ir.GlobalVariable(module, ir.ArrayType(pointer, 1), "llvm.used")
+    used.linkage, used.section = "appending", "llvm.metadata"
+    used.initializer = ir.Constant(used.value_type, [cast])
 
 
 def _assemble(builder: Any, ptx: str, words: Sequence[Any]) -> None:
