@@ -86,6 +86,8 @@ class VerdictCache:
             verdicts[setting] = (verdict, *verdicts.get(setting, ()))[:MAX_PER_KEY]
 
     def keep_at_hand(self, key: Hashable, verdict: Verdict) -> None:
+        if verdict.run and verdict.premises.frame_tests:  # The fast path would not test those.
+            return
         if len(self.latest) >= MAX_KEYS:
             self.latest.clear()
         self.latest[key] = verdict

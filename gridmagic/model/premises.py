@@ -43,7 +43,7 @@ class Premises:
     grid_tests: list[Callable[[Dim3], bool]] = field(default_factory=list)
     """Tests that a launch with another grid has to pass as well."""
     frame_tests: list[Callable[[FrameType], bool]] = field(default_factory=list)
-    """Tests of the variables of the code that launches. Only a skipped launch may have any."""
+    """Tests of the variables of the code that launches."""
     any_grid: bool = True
     """False if the verdict is for this very grid alone."""
     complete: bool = True
