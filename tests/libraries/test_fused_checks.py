@@ -14,6 +14,7 @@ ROWS = 70_000
 def fused(request):
     """A launcher for one block to a row, and an array for it."""
     if request.param == "cupy":
+        request.getfixturevalue("cupy")
         kernel = raw("float* a, int rows", "int y = blockIdx.y; if (y < rows) a[y] = 1;")
         return gridmagic.fuse(kernel), arrays().zeros(ROWS, np.float32)
 

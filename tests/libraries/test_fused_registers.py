@@ -5,6 +5,7 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from gridmagic.languages.cuda import compilers
 
 TALL = (1, 70_000)
 HUNGRY = """
@@ -22,6 +23,7 @@ def dry_run(kernel, threads):
     return report.launches[0]
 
 
+@pytest.mark.skipif(compilers.installed() == "clang", reason="clang allots no registers")
 def test_a_block_that_does_not_fit_is_declined(cupy):
     (remark,) = dry_run(cupy.RawKernel(HUNGRY, "hungry"), 1024).remarks
     assert "cannot be fused: fused, it uses" in remark

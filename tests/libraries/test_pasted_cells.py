@@ -12,8 +12,9 @@ LAUNCHES = {
 
 
 @pytest.mark.parametrize("name", LAUNCHES)
-def test_a_pasted_cell_runs_with_no_finding(kernel, name):
-    pytest.importorskip(name)
+def test_a_pasted_cell_runs_with_no_finding(kernel, name, request):
+    if name == "cupy":
+        request.getfixturevalue("cupy")
     kernel.ok((ROOT / "tests" / "saved" / f"pasted-{name}.txt").read_text("utf-8"))
     kernel.ok(f"%%gridcheck\na = np.ones((70_000, 4), 'f')\n{LAUNCHES[name]}")
     (launch,) = kernel.report()["launches"]

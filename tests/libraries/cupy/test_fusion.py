@@ -8,7 +8,7 @@ import pytest
 
 import gridmagic
 from gridmagic.fusion import DeclinedError
-from gridmagic.languages.cuda import fusing
+from gridmagic.languages.cuda import compilers, fusing
 from gridmagic.libraries.fused.grid import fused_launches
 from tests.cuda_kernels import FUSIBLE, Case, K, template
 
@@ -175,7 +175,7 @@ DECLINED = {
         ),
         "name_expressions",
     ),
-    "does not compile": (Case(K + "{ *out = b; }"), 'does not compile here .*"b" is undefined'),
+    "does not compile": (Case(K + "{ *out = b; }"), "does not compile here .*identifier .b."),
     "counter": (
         Case("__device__ int count;" + K + "{ atomicAdd(&count, 1); }"),
         "may write the module's variable count",
@@ -204,10 +204,13 @@ DECLINED = {
 
 @pytest.mark.parametrize(("case", "reason"), DECLINED.values(), ids=DECLINED)
 def test_what_cannot_be_verified_is_declined_with_the_reason(case, reason, verify):
+    if "cooperative_groups.h" in case.code and compilers.installed() == "clang":
+        pytest.skip("clang has none of NVIDIA's headers")
     with pytest.raises(DeclinedError, match=reason):
         verify(case)
 
 
+@pytest.mark.skipif(compilers.installed() == "clang", reason="clang compiles for a T4")
 def test_cluster_behind_a_macro_is_declined(verify):
     case = Case('extern "C" __global__ PAIRS void k() {}', options=("-DPAIRS=__cluster_dims__(2)",))
     with pytest.raises(DeclinedError, match="clusters"):
