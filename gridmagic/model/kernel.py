@@ -46,6 +46,8 @@ class Kernel(ABC):
     """The number of threads that ``forall`` was asked for."""
     fused = False
     """Whether its grid is fused into x as it is launched, which lifts the y and z limits."""
+    has_stand_in = True
+    """Whether ``gridmagic.fuse`` takes it. If not, only a check can fuse its launches."""
     derived = False
     """Whether gridmagic made it, to run a launch that has been judged already."""
     on_cpu = False
@@ -71,6 +73,10 @@ class Kernel(ABC):
 
     def parameters(self) -> Sequence[Parameter] | None:
         """Return the parameters, if their number is certain."""
+        return None
+
+    def argument_gap(self, call: Call) -> str | None:
+        """Say what the checks cannot know of a launch's arguments, if anything."""
         return None
 
     def indexing(self, block: Dim3) -> Indexing:

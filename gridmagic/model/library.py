@@ -51,6 +51,10 @@ class Hook(ABC):
         """Return a value that is equal for kernels that get the same verdicts."""
         return native  # type: ignore[no-any-return]
 
+    def arguments(self, frame: FrameType, request: Request, args: Sequence[Any]) -> Sequence[Any]:
+        """Return the arguments as the checks are to see them. A plain repeat does not ask."""
+        return args
+
     @abstractmethod
     def kernel(self, request: Request) -> Kernel:
         """Describe a request's kernel for the checks."""
