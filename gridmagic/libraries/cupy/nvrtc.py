@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -12,23 +12,20 @@ from typing import Any, Literal
 
 from gridmagic.languages.cuda import compilers
 from gridmagic.languages.cuda.compilers import Compiled, CompileError, nvrtc
+from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.libraries.cupy import cpu
 from gridmagic.system import driver
 
 __all__ = ["CompileError", "CudaProgram", "name_of", "on_gpu", "unloaded_kernel"]
 
-_DEBUG_OPTIONS = ("-G", "--device-debug", "-lineinfo", "--generate-line-info", "-Ofc", "--Ofast")
 _CUCOMPLEX = re.compile(r"^[ \t]*#\s*include\s*<\s*cuComplex\.h\s*>", re.MULTILINE)
 _TRANSLATION_HEADERS = ("complex.cuh", "carray.cuh", "atomics.cuh", "math_constants.h")
 
 
 @dataclass(frozen=True)
-class CudaProgram:
-    """All that CuPy compiles a module from. Vary it with ``dataclasses.replace``."""
+class CudaProgram(CppProgram):
+    """All that CuPy compiles a module from."""
 
-    code: str
-    options: tuple[str, ...] = ()
-    name_expressions: tuple[str, ...] = ()
     backend: str = "nvrtc"
     translate_cucomplex: bool = False
     jitify: bool = False
@@ -62,11 +59,9 @@ class CudaProgram:
         )
         return module.get_function(name)
 
-    def without_debug(self) -> CudaProgram:
-        """Drop the options that keep dead code in the output, or fill it with line numbers."""
-        kept = (option for option in self.options if not option.startswith(_DEBUG_OPTIONS))
-        in_debug = not {"-G", "--device-debug"}.isdisjoint(self.options)
-        return replace(self, options=(*kept, *["-D__CUDACC_DEBUG__"] * in_debug))  # Same text.
+    @property
+    def takes_name_expressions(self) -> bool:
+        return self.backend == "nvrtc"
 
     def compiles_as_in_cupy(self) -> bool:
         """Whether, with no GPU, it meets the compiler and the headers that CuPy would give it."""
@@ -74,13 +69,8 @@ class CudaProgram:
             return False
         return bool(_header_folders()[0]) or "#include" not in _prepare(self)[0]
 
-    def ptx(self, compute_capability: tuple[int, int]) -> Compiled:
-        """Compile to PTX. The last few results are remembered."""
-        return _compile(self, compute_capability, "ptx")
-
-    def cubin(self, compute_capability: tuple[int, int]) -> Compiled:
-        """Compile to machine code. The last few results are remembered."""
-        return _compile(self, compute_capability, "cubin")
+    def _compiled(self, capability: tuple[int, int], kind: Literal["ptx", "cubin"]) -> Compiled:
+        return _compile(self, capability, kind)
 
 
 def on_gpu() -> bool:

@@ -25,7 +25,7 @@ def program(cupy):
 
 @pytest.fixture
 def verify(program):
-    from gridmagic.libraries.cupy.fusion.verify import variables_to_copy, verified
+    from gridmagic.libraries.cpp.verify import variables_to_copy, verified
 
     def run(case, target=T4):
         job = program(case.code, case.options, case.name_expressions), case.name, target

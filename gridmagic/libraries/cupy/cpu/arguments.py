@@ -5,13 +5,12 @@ from __future__ import annotations
 import struct
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gridmagic.engine import memory
 from gridmagic.engine.arguments import Array
+from gridmagic.libraries.cpp.jobs import engine_array, number_bytes
 from gridmagic.libraries.cupy.cpu.arrays import unsupported
 from gridmagic.libraries.cupy.kernel import CupyKernel
 from gridmagic.model.wording import counted
@@ -35,30 +34,11 @@ def gather(kernel: CupyKernel, args: Sequence[Any], sizes: Sequence[int]) -> lis
             )
         elif position < len(sizes) and sizes[position] == _ADDRESS.size:
             name = names[position] if len(names) == len(sizes) else None
-            leaves.append(_array(name or f"argument {position + 1}", value, kernel.on_cpu))
+            leaves.append(engine_array(name or f"argument {position + 1}", value, kernel.on_cpu))
         else:  # CuPy's CArray, of which a pointer reads only the start.
             fields = value.data.ptr, value.size, *value.shape, *value.strides
             leaves.append(struct.pack(f"{len(fields)}q", *fields))
     return leaves[: len(sizes)]
-
-
-def bases(args: Sequence[Any], leaves: Sequence[Array | bytes]) -> dict[str, Array]:
-    """Return the array that each view on a GPU was taken from, by the view's name."""
-    return {
-        leaf.name: _array(leaf.name, value.base, on_cpu=False)
-        for value, leaf in zip(args, leaves, strict=False)
-        if isinstance(leaf, Array) and value.base is not None
-    }
-
-
-def _array(name: str, array: Any, on_cpu: bool) -> Array:
-    address = array.data.ptr
-    found = Array(
-        name, address, array.shape, array.strides, array.dtype, skew=address % memory.ALIGNMENT
-    )
-    if on_cpu:
-        return replace(found, allocation=array.data.mem.allocation if address else None)
-    return replace(found, space="device")
 
 
 def _by_value(value: Any) -> bytes:
@@ -69,10 +49,6 @@ def _by_value(value: Any) -> bytes:
             f"A NumPy array of shape {value.shape} is in host memory, and only one of a single "
             "element is passed by value. Pass cp.asarray(...)."
         )
-    if isinstance(value, np.ndarray | np.number | np.bool_ | np.void):
-        return value.tobytes()
-    if isinstance(value, int):
-        return value.to_bytes(8, "little", signed=value < 0)
-    if isinstance(value, float | complex):
-        return np.array(value).tobytes()
-    raise unsupported(value)
+    if (data := number_bytes(value)) is None:
+        raise unsupported(value)
+    return data

@@ -7,12 +7,11 @@ import math
 import operator
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from gridmagic.engine import launcher, limits, ptx
+from gridmagic.engine import launcher, limits
 from gridmagic.engine.run import Job
-from gridmagic.languages.ptx import variables
+from gridmagic.libraries.cpp import jobs
 from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy.cpu import arguments
 from gridmagic.libraries.cupy.cpu.errors import CUDADriverError, require
@@ -55,69 +54,20 @@ def run(
         raise TypeError(f"A stream is a cp.cuda.Stream or None, not {type(stream).__name__}.")
     kernel, block = CupyKernel(native), _clamped(block, "block")
     job = _job(kernel, grid, block, args, operator.index(shared_mem))
-    try:
-        limits.check_configuration((1, 1, 1) if any_grid else grid, block)
-        limits.check_resources(job.program.facts, grid, block, 0)
-        _check_own_limits(kernel, job)
-    except limits.InvalidLaunchError as reason:
-        raise CUDADriverError(f"CUDA_ERROR_INVALID_VALUE: {reason}") from None
-    if job.program.facts.cooperative and not kernel.is_cooperative():
-        raise CUDADriverError(
-            f"CUDA_ERROR_LAUNCH_FAILED: {kernel.name} waits for its whole grid, so it has to be "
-            "made with enable_cooperative_groups=True."
-        )
-    launcher.launch(job)
+    jobs.run(job, kernel, module_of(native), "made with enable_cooperative_groups=True", any_grid)
 
 
 def replay(
     kernel: CupyKernel, block: Dim3, args: Sequence[Any], shared_mem: int, seen: Observation
 ) -> None:
     """Trace a launch on host copies of its arguments and of its module's variables."""
-    try:
-        launcher.replay(_job(kernel, seen.grid, block, args, shared_mem), seen)
-    except (NotImplementedError, ptx.UnfollowedPointerError, ptx.KernelTrapError) as reason:
-        seen.remarks.append(f"Not traced: {str(reason).rstrip('.')}.")
+    jobs.replay(lambda: _job(kernel, seen.grid, block, args, shared_mem), seen)
 
 
 def _job(kernel: CupyKernel, grid: Dim3, block: Dim3, args: Sequence[Any], shared_mem: int) -> Job:
     module = module_of(kernel.native)
-    compiled = module.kernel(kernel.name)
-    leaves = arguments.gather(kernel, args, compiled.parameter_sizes)
-    bases, addresses = {}, {}
-    if not kernel.on_cpu:
-        import cupy
-
-        cupy.cuda.runtime.deviceSynchronize()
-        bases, address_of = (
-            arguments.bases(args, leaves),
-            kernel.native.kernel.module.get_global_var,
-        )
-        for variable in variables.used(module.compiled.text, module.symbol(kernel.name)):
-            with suppress(cupy.cuda.driver.CUDADriverError):  # The GPU's compiler has folded it.
-                addresses[variable.symbol] = address_of(variable.symbol)
-    return compiled.job(
-        *(kernel.name, leaves, grid, block, shared_mem, kernel.library),
-        dialect=kernel.dialect,
-        names=kernel.parameter_names(),
-        owners=args,
-        bases=bases,
-        variables=addresses,
-        on_gpu=not kernel.on_cpu,
-    )
-
-
-def _check_own_limits(kernel: CupyKernel, job: Job) -> None:
-    compiled = module_of(kernel.native).kernel(kernel.name)
-    if job.threads > (compiled.max_threads or job.threads):
-        raise limits.InvalidLaunchError(
-            f"block {job.block} has more than the {compiled.max_threads:,} threads that "
-            "__launch_bounds__ allows"
-        )
-    most = kernel.dynamic_shared_limit(compiled.shared_size)
-    if not 0 <= job.dynamic_size <= most:
-        raise limits.InvalidLaunchError(
-            f"shared_mem is {job.dynamic_size:,} bytes, and this kernel may have 0 to {most:,}"
-        )
+    leaves = arguments.gather(kernel, args, module.kernel(kernel.name).parameter_sizes)
+    return jobs.job(kernel, module, args, leaves, grid, block, shared_mem)
 
 
 def _clamped(sizes: Any, name: str) -> Dim3:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from gridmagic.languages.cuda import cubin
 from gridmagic.languages.ptx.variables import Variable
+from gridmagic.libraries.cpp.fusing import launches, registers_of, reject_alias
+from gridmagic.libraries.cpp.verify import variables_to_copy, verified
 from gridmagic.libraries.cupy import cpu
-from gridmagic.libraries.cupy.fusion.verify import variables_to_copy, verified
 from gridmagic.libraries.cupy.nvrtc import CudaProgram, name_of, on_gpu
-from gridmagic.libraries.fused.grid import fused_launches
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.model.devices import Device
 from gridmagic.model.dimensions import as_dim3
@@ -70,18 +67,18 @@ class FusedRawKernel(FusedLauncher):
         if cpu.is_on():
             from gridmagic.libraries.cupy.cpu import launcher
 
-            if _launches(grid):  # The engine has no limit on y and z, so the original runs.
+            if launches(grid):  # The engine has no limit on y and z, so the original runs.
                 launcher.run(self.original, as_dim3(grid), block, args, shared_mem, stream)
             return
         if shared_mem or self.variables:
             self._catch_up(args, shared_mem, stream)
-        for along_x, struct in _launches(grid):
+        for along_x, struct in launches(grid):
             self.entry.kernel(along_x, block, (struct, *args), shared_mem, stream)
 
     def as_launched(
         self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
     ) -> tuple[Any, tuple[int], tuple[Any, ...]] | None:
-        match _launches(grid):
+        match launches(grid):
             case [(along_x, struct)]:
                 self._catch_up(args, shared_mem, stream)
                 return self.entry, along_x, (struct, *args)
@@ -96,8 +93,7 @@ class FusedRawKernel(FusedLauncher):
         """Return how many registers a thread of the fused entry uses on a device."""
         if on_gpu() and driver.has_architecture(device):
             return int(self.entry.num_regs)
-        compiled = self.program.cubin(device.compute_capability)
-        return cubin.usage(compiled.data, compiled.symbol(self.entry_name)).registers
+        return registers_of(self.program, self.entry_name, device)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.original, name)
@@ -123,7 +119,7 @@ class FusedRawKernel(FusedLauncher):
         for variable in self.variables:
             modules = self.original.kernel.module, self.entry.kernel.module  # This device's.
             source, target = (module.get_global_var(variable.symbol) for module in modules)
-            _reject_alias(variable, source, args)
+            reject_alias(variable, source, map(_pointer, args))
             runtime.memcpyAsync(target, source, variable.size, runtime.memcpyDefault, stream.ptr)
 
     def _with_attributes(self, entry: Any) -> Any:
@@ -131,14 +127,6 @@ class FusedRawKernel(FusedLauncher):
             if (value := getattr(self.original, name)) != getattr(entry, name):
                 setattr(entry, name, value)
         return entry
-
-
-@lru_cache
-def _launches(grid: Any) -> list[tuple[tuple[int], np.void]]:
-    """Return the grid of each launch along x, and its added argument as the bytes of a struct."""
-    return [
-        ((one.blocks,), np.void(np.array(one.numbers).tobytes())) for one in fused_launches(grid)
-    ]
 
 
 def _program_of(kernel: Any) -> CudaProgram:
@@ -152,11 +140,5 @@ def _program_of(kernel: Any) -> CudaProgram:
     return program
 
 
-def _reject_alias(variable: Variable, address: int, args: Sequence[Any]) -> None:
-    for arg in args:
-        pointer = getattr(getattr(arg, "data", None), "ptr", None) or getattr(arg, "ptr", 0)
-        if not variable.constant and address <= pointer < address + variable.size:
-            raise DeclinedError(
-                f"an argument points into the module's variable {variable.name}, of which the "
-                "fused kernel has its own copy. Use that data by way of the argument alone."
-            )
+def _pointer(arg: Any) -> int:
+    return getattr(getattr(arg, "data", None), "ptr", None) or getattr(arg, "ptr", 0)

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gridmagic.languages.cuda import source as cuda_source
+from gridmagic.languages.cuda.compilers import CompileError
 from gridmagic.languages.cuda.names import Names
 from gridmagic.languages.cuda.source import Function
-from gridmagic.libraries.cupy.nvrtc import CompileError, CudaProgram
+from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.model.devices import Device
 from gridmagic.model.signature import NUMBERS, CType, Parameter
 
@@ -60,7 +61,7 @@ def _if_measurable(kind: CType | None) -> CType | None:
 
 
 def as_compiled(
-    program: CudaProgram, expression: str, written: Sequence[Parameter] | None, device: Device
+    program: CppProgram, expression: str, written: Sequence[Parameter] | None, device: Device
 ) -> tuple[Parameter, ...]:
     """Ask the compiler, and add the names that the source gives. Raises ``CompileError``."""
     question = f"gridmagic_answer<decltype(gridmagic_read(&{expression}))>"

@@ -9,12 +9,13 @@ from functools import lru_cache
 
 from gridmagic.languages.cuda import compilers, fusing, helpers
 from gridmagic.languages.cuda import source as cuda_source
+from gridmagic.languages.cuda.compilers import CompileError
 from gridmagic.languages.cuda.fusing import Rewritten
 from gridmagic.languages.cuda.source import CudaSource
 from gridmagic.languages.ptx import grid as ptx
 from gridmagic.languages.ptx import variables
 from gridmagic.languages.ptx.variables import Variable
-from gridmagic.libraries.cupy.nvrtc import CompileError, CudaProgram
+from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.splices import Splice
 
@@ -28,7 +29,7 @@ _MARK = 'asm volatile("{ .reg .b32 gridmagic_%s; }");'
 class Verified:
     """A rewrite that has passed."""
 
-    program: CudaProgram
+    program: CppProgram
     """What to compile the fused entry from."""
     name: str
     """What to fetch it by."""
@@ -37,7 +38,7 @@ class Verified:
 
 
 @lru_cache(maxsize=64)
-def verified(program: CudaProgram, name: str, compute_capability: tuple[int, int]) -> Verified:
+def verified(program: CppProgram, name: str, compute_capability: tuple[int, int]) -> Verified:
     """Rewrite the kernel with this name expression or symbol, or raise ``DeclinedError``."""
     source = cuda_source.parse(program.code)
     for found in source.definitions(name):
@@ -67,7 +68,7 @@ def verified(program: CudaProgram, name: str, compute_capability: tuple[int, int
 
 
 def variables_to_copy(
-    program: CudaProgram, name: str, compute_capability: tuple[int, int]
+    program: CppProgram, name: str, compute_capability: tuple[int, int]
 ) -> list[Variable]:
     """Return what a fused entry in another module needs from the original's, or decline."""
     if not (used := verified(program, name, compute_capability).variables):
@@ -83,7 +84,7 @@ def _check(code: str, original: str, fused: str) -> None:
     except LookupError:
         raise DeclinedError(
             f'its source defines no kernel with the symbol {original}. Declare it extern "C", or '
-            "list it in a RawModule's name_expressions."
+            "list it in the module's name_expressions."
         ) from None
     if not ran[0] or ran[0] != ran[1]:
         raise DeclinedError(
@@ -147,7 +148,7 @@ def _reject_clusters(head: str) -> None:
 
 
 def _why_not(
-    program: CudaProgram, compute_capability: tuple[int, int], error: CompileError
+    program: CppProgram, compute_capability: tuple[int, int], error: CompileError
 ) -> DeclinedError:
     try:
         program.ptx(compute_capability)
