@@ -25,6 +25,8 @@ def before_running(call: Call, judgement: Judgement) -> tuple[Aspect, ...]:
         arguments = _despite("arguments", map(asked.__getitem__, of_arguments))
         if arguments.checked == "yes" and call.kernel.parameters() is None:
             arguments = Aspect("arguments", "no", "the kernel's parameters are not known")
+        elif arguments.checked == "yes" and (gap := call.kernel.argument_gap(call)):
+            arguments = Aspect("arguments", "partly", gap)
     faults = (fault for subject, fault in asked.items() if subject not in of_arguments)
     return (
         _despite("configuration", faults),
