@@ -89,9 +89,10 @@ def _finding(job: Job, race: Race, races: Sequence[Race]) -> Finding:
 
 def _rivalry(race: Race, races: Sequence[Race]) -> Race | None:
     """Return the race of one of this race's writes with itself, if threads share its element."""
-    writes = {access.site for access in race.accesses if access.kind == shadow.WRITE}
-    shared = (each for each in races if each.kinds == {shadow.WRITE})
-    return next((each for each in shared if {a.site for a in each.accesses} <= writes), None)
+    writes = {access.site.where for access in race.accesses if access.kind == shadow.WRITE}
+    alike = (each for each in races if each.later.position == race.later.position)
+    shared = (each for each in alike if each.kinds == {shadow.WRITE})
+    return next((each for each in shared if {a.site.where for a in each.accesses} <= writes), None)
 
 
 def _advice(job: Job, race: Race, races: Sequence[Race]) -> str:
@@ -101,7 +102,7 @@ def _advice(job: Job, race: Race, races: Sequence[Race]) -> str:
     if advice := earlier.site.advice or later.site.advice:
         return advice
     rivalry = _rivalry(race, races)
-    if rivalry and rivalry.earlier.site is rivalry.later.site:
+    if rivalry and rivalry.earlier.site.where == rivalry.later.site.where:
         if race.kinds == {shadow.READ, shadow.WRITE}:  # The read races before the write does.
             return (
                 "Threads read the element and then write it, so updates are lost. "
@@ -141,13 +142,20 @@ def _rounds(job: Job, race: Race) -> tuple[bool, bool]:
         return False, False
 
     def count(accesses: Sequence[LoggedAccess], like: Access) -> int:
-        return sum(each.phase == phase and each.site is like.site for each in accesses)
+        return sum(each.phase == phase and _is_like(each, like) for each in accesses)
 
     if read.site.line > write.site.line:
         rounds = count(writer[: writes[phase][0]], read) > 0
     else:
         rounds = count(reader[: reads[phase][0]], write) != count(writer[: writes[phase][1]], write)
     return rounds, max(count(writer, write), count(reader, write)) > 1
+
+
+def _is_like(logged: LoggedAccess, access: Access) -> bool:
+    """Whether one line does the same to one array. Unrolling gives a line several sites."""
+    operation = "read" if access.kind == shadow.READ else "write"
+    same_line = (logged.site.file, logged.site.line) == (access.site.file, access.site.line)
+    return same_line and logged.op == operation and logged.array == access.position
 
 
 def _accesses_of(job: Job, access: Access) -> list[LoggedAccess]:
@@ -159,6 +167,6 @@ def _places_by_phase(logged: Sequence[LoggedAccess], access: Access) -> dict[int
     """Return, by phase, the places in a thread's log of the first and the last such access."""
     places: dict[int, list[int]] = {}
     for place, each in enumerate(logged):
-        if each.site is access.site and each.element == access.element:
+        if _is_like(each, access) and each.element == access.element:
             places.setdefault(each.phase, [place, place])[1] = place
     return places

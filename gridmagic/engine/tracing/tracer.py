@@ -36,6 +36,8 @@ class Access:
     site: Site
     kind: int
     array: Array
+    position: int
+    """That array's, among the run's."""
     index: tuple[int, ...]
 
     @property
@@ -95,7 +97,7 @@ class Tracer:
         site = site_of(code)
         if place := self.log.locate(int(address), site.subject):
             who, kind = divmod(int(thread), self._threads), int(code) & shadow.KINDS
-            return Access(*who, site, kind, self.log.arrays[place[0]], place[1])
+            return Access(*who, site, kind, self.log.arrays[place[0]], *place)
         return None
 
     def marks(self) -> list[Marks]:
