@@ -53,9 +53,8 @@ class FusingOffers:
         with _declining(refusal):
             _verified(call)
             if self._notebook is None:
-                refusal.remarks.append(
-                    "To fuse it, use check(fuse=True) or gridmagic.fuse(kernel)."
-                )
+                other = " or gridmagic.fuse(kernel)" if call.kernel.has_stand_in else ""
+                refusal.remarks.append(f"To fuse it, use check(fuse=True){other}.")
             elif refusal.options.fixes:
                 key = call.kernel.native, call.frame.f_code, call.frame.f_lasti
                 if key not in self._made:

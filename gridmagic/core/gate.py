@@ -36,6 +36,7 @@ class LaunchGate:
                 or not verdict.premises.hold(args)
                 or (verdict.run is None and not may_stay_idle(verdict, frame, request))
             ):
+                args = hook.arguments(frame, request, args)
                 verdict = self._recall(hook, key, frame, request, args)
                 if verdict is None:
                     return

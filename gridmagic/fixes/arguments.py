@@ -66,6 +66,7 @@ def make_contiguous(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     if (
         position is not None
         and (node := _written(scene, position))
+        and hasattr(scene.call.args[position], "astype")  # A copy's bare address would dangle.
         and _only_reads(scene, position)
     ):
         array, template = scene.call.args[position], scene.call.kernel.dialect.contiguous

@@ -20,7 +20,8 @@ def fuse_grid(call: Call, notebook: Notebook, fuse: Callable[[Any], object]) -> 
     """Return the edit that makes a call's kernel take any grid. ``fuse`` is what it writes."""
     edits: list[Edit] = []
     bindings: list[Binding] = []
-    for name in names_that_led_to(call.kernel.native, call.frame, notebook):
+    names = names_that_led_to(call.kernel.native, call.frame, notebook)
+    for name in names if call.kernel.has_stand_in else ():
         found = definition_of(name, notebook)
         if found and found.certain and (splices := _fused(found)):
             cell = found.cell

@@ -21,10 +21,13 @@ class _FirstImport:
 
     started = False
 
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+
     def find_spec(self, name: str, *where: object) -> ModuleSpec | None:
-        if self.started or name not in _MODULES:
+        if self.started or name not in self._names:
             return None
-        self.started = True
+        _FirstImport.started = True
         if importlib.util.find_spec("gridmagic") is None:
             notice = f"{sys.executable} does not have gridmagic, so CPU mode is off in it."
         else:
@@ -34,7 +37,9 @@ class _FirstImport:
         return importlib.util.find_spec(name)
 
 
-sys.meta_path.insert(0, _FirstImport())
+sys.meta_path.insert(0, _FirstImport(_MODULES))
+# The last finder is asked for a package that is not installed, which CPU mode may stand in for.
+sys.meta_path.append(_FirstImport([name.partition(".")[0] for name in _MODULES]))
 
 # This file hides the installation's own sitecustomize, if it has one.
 _others = [path for path in sys.path if Path(path) != Path(__file__).parent]
