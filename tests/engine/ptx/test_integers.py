@@ -148,6 +148,29 @@ def test_shuffling_bits_and_bytes():
         check(code, "b32", ["b32"] * 3, exactly(reference))
 
 
+def test_several_integers_in_a_word():
+    def distances(a, b):
+        return np.abs(a.view("i1").astype(int) - b.view("i1"))
+
+    def nth(mask, base, offset):
+        base, offset = base % 32, offset % 16 - 8
+        places = range(base, 32) if offset > 0 else range(base, -1, -1) if offset else [base]
+        return [*(i for i in places if mask >> i & 1), *[-1] * 8][max(abs(offset), 1) - 1]
+
+    for code, reference in {
+        "add.u16x2 d, a, b;": lambda a, b, c: (a.view("u2") + b.view("u2")).view("u4"),
+        "max.relu.s16x2 d, a, b;": lambda a, b, c: (
+            np.maximum(a.view("i2"), b.view("i2")).clip(0).view("u4")
+        ),
+        "vabsdiff4.s32.s32.s32.sat": lambda a, b, c: (
+            distances(a, b).clip(0, 127).astype("u1").view("u4")
+        ),
+        "vabsdiff4.u32.s32.s32.add": lambda a, b, c: c + distances(a, b).reshape(-1, 4).sum(1),
+        "and.b32 b, b, 31; and.b32 c, c, 15; sub.s32 c, c, 8; fns.b32 d, a, b, c;": exactly(nth),
+    }.items():
+        check(code, "b32", ["b32"] * 3, reference)
+
+
 @pytest.mark.parametrize("old", ["s8", "u16", "s32", "u32", "s64", "u64"])
 def test_conversions(old):
     for new in ("u8", "s16", "u32", "s64"):

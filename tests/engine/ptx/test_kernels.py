@@ -160,6 +160,21 @@ def test_recursion_function_pointers_and_barriers_in_calls():
     assert_array_equal(sums, 0.5 + np.roll(first, -1) + out)
 
 
+@pytest.mark.parametrize("options", [(), pytest.param(("-G",), marks=needs_nvrtc)])
+def test_virtual_functions(options):
+    code = f"""struct Shape {{ int side; __device__ virtual int area() {{ return side * side; }} }};
+    struct Line : Shape {{ __device__ int area() override {{ return 0; }} }};
+    {K}(int* out) {{
+        Shape square;
+        Line line;
+        Shape* shapes[] = {{&square, &line}};
+        square.side = line.side = threadIdx.x;
+        out[threadIdx.x] = shapes[threadIdx.x % 2]->area();
+    }}"""
+    run(loaded(code, *options), 1, 5, out=(out := np.ones(5, "i4")))
+    assert out.tolist() == [0, 0, 4, 0, 16]
+
+
 def test_variables_outlive_a_launch_and_a_trace_leaves_them_alone():
     module = loaded(f"""__constant__ float weights[2][2] = {{{{1, 2}}, {{3}}}};
     __device__ int calls = 5;

@@ -39,7 +39,7 @@ def floats(count=8):
         ("*a = table[n];", "table[5] is out of bounds: table has 3 elements."),
         ("float own[9] = {*a}; own[n] = 1; *a = own[n * 1000];", "outside this thread's local"),
         ("*(float*)((char*)a + n) = 1;", "4 bytes at byte 5 of a is misaligned"),
-        ("*(float4*)(a + n - 3) = *(float4*)b;", "16 bytes at byte 8 of a is misaligned"),
+        ("*(double*)(a + n) = 1;", "8 bytes at byte 20 of a is misaligned"),
         ("atomicAdd(a + 2 * n, 1);", "a[10] is out of bounds"),
         ("**(float**)a = 1;", "A null pointer is followed."),
         ("*(float*)((long long)n << 40) = 1;", "4 bytes at 0x50000000000 is in no array"),
@@ -185,7 +185,7 @@ def test_what_cannot_run_is_refused_by_name_and_line_though_never_reached(assemb
 
 
 def test_a_function_that_is_not_defined_is_refused():
-    code = f'extern "C" __device__ void* malloc(size_t);\n{K}(void** a) {{ *a = malloc(8); }}'
+    code = f"\n{K}(void** a) {{ *a = malloc(8); }}"
     with pytest.raises(ptx.UnsupportedPtxError, match="a call of malloc, at line 2"):
         job(code, 1, 1, a=floats())
 

@@ -54,7 +54,7 @@ class _Rule:
     emit: Callable[..., None]
 
 
-_RULES: dict[str, list[_Rule]] = {}
+RULES: dict[str, list[_Rule]] = {}
 
 
 def emits(
@@ -68,7 +68,7 @@ def emits(
     def register(emit: _Emit) -> _Emit:
         for operation in operations.split():
             rule = _Rule(types, frozenset({*modifiers.split(), *BITS}), emit)
-            _RULES.setdefault(operation, []).append(rule)
+            RULES.setdefault(operation, []).append(rule)
         return emit
 
     return register
@@ -245,7 +245,14 @@ class Code(Registers):
                 self._emit(instruction)
         except CannotRunError as error:
             raise self._refusal(*error.args) from None
-        except (LookupError, TypeError, ValueError, ZeroDivisionError, StopIteration) as error:
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            StopIteration,
+            TypeError,
+            ValueError,
+        ) as error:
             # No compiler has checked the operands of inline assembly.
             raise self._refusal(f"`{self._text()}`, which is not well formed") from error
 
@@ -254,7 +261,7 @@ class Code(Registers):
             self._give_way()
         if self.survey.converges_before(instruction):
             self.pause(scheduler.ACTIVE_MASK)
-        for rule in _RULES.get(instruction.operation, ()):
+        for rule in RULES.get(instruction.operation, ()):
             typed = all(type_ in rule.types for type_ in instruction.types)
             if typed and rule.modifiers.issuperset(instruction.modifiers):
                 rule.emit(self, *instruction.operands)

@@ -98,7 +98,9 @@ class Registers:
     def write(self, operand: Operand, value: Value, *, signed: bool = False) -> None:
         """Write a register, or several that share a value's bits. A wider one is filled up."""
         if isinstance(operand, Group):
-            each = width(value.type) // len(operand.items)
+            each, rest = divmod(width(value.type), len(operand.items))
+            if rest:
+                raise CannotRunError
             for index, item in enumerate(operand.items):
                 self.write(item, self.b.part(self.b.bits(value), index, each), signed=signed)
         elif operand != Name("_"):

@@ -114,6 +114,24 @@ def _highest_bit(code: Code, target: Operand, source: Operand) -> None:
     code.write(target, b.select(b.compare("==", value, 0), constant(INT, -1), found))
 
 
+@emits("fns", ["b32"])
+def _nth_set_bit(code: Code, target: Operand, *sources: Operand) -> None:
+    """Count set bits upwards from a base, or for a negative count downwards, by bisection."""
+    b, (mask, base, offset) = code.b, code.read_all(*sources)
+    down = b.compare("<", offset, 0, signed=True)
+    flip = b.select(down, INT(31), INT(0))
+    mask = b.select(down, b.intrinsic("bitreverse", mask), mask)
+    wanted = b.select(b.compare("==", offset, 0), INT(1), constant(INT, -1))
+    mask = b.and_(mask, _shifted(b, "shl", wanted, b.xor(base, flip)))
+    count, position = b.most(b.select(down, b.neg(offset), offset), 1), INT(0)
+    for step in (16, 8, 4, 2, 1):
+        further = b.at(position, step)
+        before = b.intrinsic("ctpop", b.and_(mask, _ones(b, INT, further)))
+        position = b.select(b.compare("<", before, count), further, position)
+    exists = b.compare(">=", b.intrinsic("ctpop", mask), count)
+    code.write(target, b.select(exists, b.xor(position, flip), constant(INT, -1)))
+
+
 @emits("bfe", INTEGERS)
 def _extract(code: Code, target: Operand, source: Operand, start: Operand, length: Operand) -> None:
     b, value = code.b, code.read(source, code.type)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from gridmagic.engine.ptx.compiler.builder import Builder, Value, constant
 from gridmagic.engine.ptx.compiler.code import Code, emits
 from gridmagic.engine.ptx.compiler.registers import CARRY
@@ -98,6 +100,31 @@ def _distance(code: Code, target: Operand, *sources: Operand) -> None:
     b, (left, right, addend) = code.b, code.read_all(*sources)
     distance = b.sub(b.most(left, right, code.signed), b.least(left, right, code.signed))
     code.write(target, b.add(distance, addend))
+
+
+@emits("add min max", ["s16x2", "u16x2"], "relu")
+def _in_pairs(code: Code, target: Operand, first: Operand, second: Operand) -> None:
+    b, name, operands = code.b, code.instruction.operation, code.read_all(first, second)
+    compute = b.add if name == "add" else partial(b.intrinsic, code.type[0] + name)
+    halves = [compute(*(b.part(each, index, 16) for each in operands)) for index in range(2)]
+    if code.has("relu"):
+        halves = [b.most(half, 0, signed=True) for half in halves]
+    code.write(target, b.joined(halves))
+
+
+@emits("vabsdiff2 vabsdiff4", _WORDS, "sat add")
+def _distances(code: Code, target: Operand, *sources: Operand) -> None:
+    b, (left, right, total) = code.b, code.read_all(*sources)
+    count, signs = int(code.instruction.operation[-1]), [t == "s32" for t in code.instruction.types]
+    bits, parts = 32 // count, []
+    for index in range(count):
+        pair = zip((left, right), signs[1:], strict=True)
+        difference = b.sub(*(b.resize(b.part(x, index, bits), 32, signed=s) for x, s in pair))
+        distance = b.most(difference, b.neg(difference), signed=True)
+        distance = clamped(b, distance, bits, signed=signs[0]) if code.has("sat") else distance
+        total = b.add(total, b.resize(distance, 32))
+        parts.append(b.resize(distance, bits))
+    code.write(target, total if code.has("add") else b.joined(parts))
 
 
 @emits("dp4a dp2a", _WORDS, "lo hi")
