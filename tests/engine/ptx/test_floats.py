@@ -94,6 +94,14 @@ def test_directed_rounding(type_, mode):
     assert float(np.float32(1) / np.float32(3)) > 1 / 3, "the processor's mode was not put back"
 
 
+def test_a_register_is_flushed_unless_all_its_values_have_been():
+    code = (
+        ".reg .f32 t, u; mul.ftz.f32 t, b, 1.0; @c mov.f32 t, a; mov.f32 u, t; add.ftz.f32 d, u, b;"
+    )
+    reference = lambda a, b, c: flush(flush(np.where(c, a, b)) + flush(b))  # noqa: E731
+    check(code, "f32", ["f32", "f32", "pred"], reference)
+
+
 def test_saturation_and_nan():
     check(
         "add.sat.f32", "f32", ["f32"] * 2, lambda a, b: np.where(a + b > 0, np.minimum(a + b, 1), 0)

@@ -27,6 +27,7 @@ from gridmagic.engine.ptx.compiler.builder import (
     width,
 )
 from gridmagic.engine.ptx.compiler.special import special_register
+from gridmagic.engine.ptx.compiler.subnormals import never_subnormal
 from gridmagic.engine.ptx.compiler.survey import Survey
 from gridmagic.engine.ptx.compiler.unit import Unit
 from gridmagic.languages.ptx.origins import Register
@@ -66,8 +67,7 @@ class Registers:
         """Its place on the thread's stack, its offset in local memory, and how deep it is."""
         self.known: MutableMapping[Hashable, Value] = {}
         """Values at hand, until the next label or pause."""
-        self.flushed: set[Value] = set()
-        """Floats that are known not to be subnormal."""
+        self.never_subnormal = never_subnormal(survey.function)
         types: dict[Hashable, Any] = dict.fromkeys([RESUMPTION, *REDUCTION], INT) | {CARRY: BIT}
         for register in survey.lasting:
             types[register] = _held_as(register[1])

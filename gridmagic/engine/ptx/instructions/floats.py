@@ -6,9 +6,15 @@ from collections.abc import Callable
 from functools import partial
 
 from gridmagic.engine.ptx import c_library
-from gridmagic.engine.ptx.compiler.builder import DOUBLE, Builder, Value
+from gridmagic.engine.ptx.compiler.builder import DOUBLE, FLOAT, Builder, Value
 from gridmagic.engine.ptx.compiler.code import Code, emits
-from gridmagic.engine.ptx.instructions.rounding import FLOATS, finished, in_mode, read_floats
+from gridmagic.engine.ptx.instructions.rounding import (
+    FLOATS,
+    directed_fma,
+    finished,
+    in_mode,
+    read_floats,
+)
 from gridmagic.languages.ptx.syntax import Operand
 
 
@@ -55,7 +61,14 @@ def _compute(code: Code, target: Operand, *sources: Operand) -> None:
         compute = partial(_fast_quotient, code.b)
     if code.type == "f64" and operation in _ARITHMETIC:
         code.note_float64()
-    _by_lane(code, partial(in_mode, code, compute), target, sources)
+    mode = code.has("rz", "rm", "rp")
+    if mode and code.type == "f32" and operation == "fma":
+        compute = partial(directed_fma, code.b, mode)
+    elif mode and code.type == "f32" and operation == "add":
+        compute = partial(directed_fma, code.b, mode, FLOAT(1))
+    else:
+        compute = partial(in_mode, code, compute)
+    _by_lane(code, compute, target, sources)
 
 
 def _fast_quotient(b: Builder, x: Value, y: Value) -> Value:

@@ -14,6 +14,7 @@ from llvmlite import ir
 
 from gridmagic.engine.ptx.compiler.builder import DOUBLE, FLOAT, INT, VOID, WORD, Builder, Value
 from gridmagic.engine.ptx.compiler.code import Code
+from gridmagic.engine.ptx.compiler.subnormals import is_normal
 from gridmagic.languages.ptx.syntax import Operand
 
 HALVES = {"f16": (10, 15), "bf16": (7, 127)}
@@ -32,16 +33,16 @@ def read_floats(code: Code, operand: Operand, type_: str) -> list[Value]:
     values = [value]
     if each in HALVES:
         values = [widened(b, b.part(value, i, 16), each) for i in range(value.type.width // 16)]
-    # In an instruction that has a float32, `.ftz` applies to that alone.
-    if code.has("ftz") and (each == "f32" or "f32" not in code.instruction.types):
-        return [_flushed(code, value, each) for value in values]
+    known = each == "f32" and (is_normal(operand) or code.register(operand) in code.never_subnormal)
+    if _flushes(code, each) and not known:
+        return [flushed(b, value, each) for value in values]
     return values
 
 
 def finished(code: Code, values: Sequence[Value], type_: str) -> Value:
     """Round, clamp and flush results as the instruction says, and return a register's worth."""
     b, each, done = code.b, type_.removesuffix("x2"), []
-    flushes = code.has("ftz") and (each == "f32" or "f32" not in code.instruction.types)
+    flushes = _flushes(code, each)
     for value in values:
         zero, one = value.type(0), value.type(1)
         if code.has("sat"):
@@ -55,7 +56,7 @@ def finished(code: Code, values: Sequence[Value], type_: str) -> Value:
                 is_subnormal = b.compare("<", b.masked(value, 0x7FFF), 1 << HALVES[each][0])
                 value = b.select(is_subnormal, b.masked(value, 0x8000), value)
         elif flushes:
-            code.flushed.add(value := _flushed(code, value, each))
+            value = flushed(b, value, each)
         done.append(value)
     return done[0] if len(done) == 1 else b.joined(done)
 
@@ -71,10 +72,39 @@ def in_mode(code: Code, compute: Callable[..., Value], *values: Value) -> Value:
     return result
 
 
+def directed_fma(b: Builder, mode: str, x: Value, y: Value, z: Value) -> Value:
+    """Round a float32 ``x * y + z`` up, down or to zero. ``expf`` does, so this has to be quick.
+
+    The product is exact in a double, and Knuth's two-sum gives the error of the sum. The nearest
+    float is then moved by one place if it lies on the wrong side.
+    """
+    if mode == "rm":
+        return b.fneg(directed_fma(b, "rp", b.fneg(x), y, b.fneg(z)))
+    product, addend = b.fmul(b.fpext(x, DOUBLE), b.fpext(y, DOUBLE)), b.fpext(z, DOUBLE)
+    total = b.fadd(product, addend)
+    taken = b.fsub(total, product)
+    error = b.fadd(b.fsub(product, b.fsub(total, taken)), b.fsub(addend, taken))
+    nearest = b.fptrunc(total, FLOAT)
+    short = b.fadd(b.fsub(total, b.fpext(nearest, DOUBLE)), error)
+    bits, negative = b.bits(nearest), b.part(b.bits(nearest), 31, 1)
+    if mode == "rz":
+        wrong = b.fcmp_ordered(">", b.select(negative, short, b.fneg(short)), DOUBLE(0))
+        moved = b.at(bits, -1)
+    else:
+        wrong = b.fcmp_ordered(">", short, DOUBLE(0))
+        moved = b.select(negative, b.at(bits, -1), b.at(bits, 1))
+    return b.bitcast(b.select(wrong, moved, bits), FLOAT)
+
+
 def flushed(b: Builder, value: Value, type_: str) -> Value:
     """Turn a subnormal into a zero of its sign."""
-    small = b.fcmp_ordered("<", b.intrinsic("fabs", value), value.type(_LEAST_NORMAL[type_]))
-    return b.select(small, b.intrinsic("copysign", value.type(0), value), value)
+    least = b.bits(value.type(_LEAST_NORMAL[type_]))
+    size = b.bits(b.intrinsic("fabs", value))
+    is_subnormal = b.compare("<", b.at(size, -1), b.at(least, -1))
+    chosen = b.select(is_subnormal, b.intrinsic("copysign", value.type(0), value), value)
+    # Told that it is rare, LLVM makes a branch of it, and what uses the value need not wait.
+    chosen.set_metadata("prof", b.module.add_metadata(["branch_weights", INT(1), INT(2000)]))
+    return chosen
 
 
 def widened(b: Builder, bits: Value, type_: str) -> Value:
@@ -90,8 +120,9 @@ def narrowed(b: Builder, value: Value, type_: str, mode: str = "rn") -> Value:
     return b.call_helper(f"to.{type_}.{mode}", emit, _SHORT, [b.fpext(value, DOUBLE)])
 
 
-def _flushed(code: Code, value: Value, type_: str) -> Value:
-    return value if value in code.flushed else flushed(code.b, value, type_)
+def _flushes(code: Code, type_: str) -> bool:
+    """In an instruction that has a float32, ``.ftz`` applies to that alone."""
+    return bool(code.has("ftz")) and (type_ == "f32" or "f32" not in code.instruction.types)
 
 
 def _pinned(b: Builder, value: Value) -> Value:
