@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from gridmagic.engine import ptx
 from tests.engine.ptx.launches import loaded, needs_compiler, needs_nvrtc, on_device, run
 
 pytestmark = needs_compiler
@@ -122,6 +123,14 @@ def test_a_flag_that_a_later_block_sets():
     assert (out == 7).all()
 
 
+def test_a_flag_that_guards_no_data():
+    code = f"""{K}(volatile int* flag) {{
+        if (blockIdx.x == 1) {{ __threadfence(); *flag = 1; }}
+        while (*flag == 0);
+    }}"""
+    run(code, 2, 1, flag=np.zeros(1, "i4"))
+
+
 def test_an_atomic_on_the_word_around_an_arrays_last_byte():
     code = f"""{K}(char* a) {{
         size_t at = (size_t)(a + threadIdx.x);
@@ -173,6 +182,19 @@ def test_virtual_functions(options):
     }}"""
     run(loaded(code, *options), 1, 5, out=(out := np.ones(5, "i4")))
     assert out.tolist() == [0, 0, 4, 0, 16]
+
+
+def test_a_register_outlasts_a_call_through_a_pointer():
+    module = ptx.LoadedModule(""".func nothing() { ret; }
+    .entry k(.param .u64 p) {
+        .reg .b64 out, f; .reg .b32 r;
+        ld.param.u64 out, [p]; mov.u32 r, 7; mov.u64 f, nothing;
+        kind: .callprototype ()_ ();
+        call f, (), kind;
+        st.u32 [out], r;
+    }""")
+    run(module, 1, 1, out=(out := np.zeros(1, "i4")))
+    assert out == 7
 
 
 def test_variables_outlive_a_launch_and_a_trace_leaves_them_alone():

@@ -52,6 +52,8 @@ def test_a_bad_address_is_found_at_its_line(body, message):
         {body}
     }}"""
     found = finding(code, 1, 4, a=floats(), b=floats(), n=5)
+    untraced = observed(job(code, 1, 4, a=floats(), b=floats(), n=5), traces=False)
+    assert untraced.findings == [found]
     assert (found.code, found.severity) == ("out-of-bounds", "error")
     assert message in found.message
     assert ("At line 2, `" if "far" in body else f"At line 4, `{body}`") in found.message

@@ -37,9 +37,9 @@ def nonsense(choose):
     )
 
 
-def test_random_instructions_run_or_are_refused(count=600, seed=0):
-    choose, ran, failures = random.Random(seed), 0, []
-    for text in (nonsense(choose) for _ in range(count)):
+def test_random_instructions_run_or_are_refused():
+    choose, ran, failures = random.Random(0), 0, []
+    for text in (nonsense(choose) for _ in range(600)):
         try:
             Run(job(ptx.LoadedModule(MODULE % text), 1, 2, a=np.zeros(8))).go()
             ran += 1
@@ -48,4 +48,4 @@ def test_random_instructions_run_or_are_refused(count=600, seed=0):
         except Exception as error:
             failures.append(f"{text} {error!r}")
     assert not failures, "\n".join(failures)
-    assert ran > count / 20
+    assert ran > 30

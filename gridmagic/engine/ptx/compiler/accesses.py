@@ -46,7 +46,9 @@ def reach(code: Code, operand: Operand, space: str | None, kind: int, sample: Va
         unit.follows_pointers = True
     handler = partial(faults.report, unit)
     subject = unit.subjects.get(number or 0, "")
-    site = code.shared_site(number, lambda: code.handled(handler, 4, subject))
+    waits = code.instruction in code.survey.waits
+    site = code.shared_site((number, waits), lambda: code.handled(handler, 4, subject))
+    site.waits = waits
 
     def by_helper() -> Value:
         name, emit = f"reach.{number}.{size}.{kind}", partial(_reach, unit, number, kind)
@@ -61,7 +63,9 @@ def reach(code: Code, operand: Operand, space: str | None, kind: int, sample: Va
     limit = code.remember(("limit", number, size), lambda: _limit(unit, b, place, size))
     offset = b.sub(address, place.start)
     direct, before = b.add(place.host, offset), b.block
-    with b.if_then(b.not_(_fits(b, address, offset, limit, size)), likely=False):
+    # Rotating turns the offset into an index, and a misaligned one into a huge index.
+    index = b.intrinsic("fshr", offset, offset, WORD(size.bit_length() - 1))
+    with b.if_then(b.compare(">=", index, limit), likely=False):
         helped, after = by_helper(), b.block
     host = b.phi(WORD)
     host.add_incoming(direct, before)
@@ -75,16 +79,11 @@ def fence(code: Code) -> None:
 
 
 def _limit(unit: Unit, b: Builder, place: places.Place, size: int) -> Value:
-    """Return the offset under which an access needs no helper."""
-    limit = b.intrinsic("usub.sat", place.size, WORD(size - 1))
-    if unit.in_step or place.number.constant < addresses.FIRST_SHARED:
-        return limit
-    return b.select(b.compare("==", b.field("tracer", fixed=True), 0), limit, WORD(0))
-
-
-def _fits(b: Builder, address: Value, offset: Value, limit: Value, size: int) -> Value:
-    inside = b.compare("<", offset, limit)
-    return b.and_(inside, b.compare("==", b.masked(address, size - 1), 0)) if size > 1 else inside
+    """Return the number of elements of this size that can be accessed with no helper."""
+    limit, obstacle = b.udiv(place.size, WORD(size)), b.masked(place.start, size - 1)
+    if not unit.in_step and place.number.constant >= addresses.FIRST_SHARED:
+        obstacle = b.or_(obstacle, b.field("tracer", fixed=True))
+    return b.select(b.compare("==", obstacle, 0), limit, WORD(0))
 
 
 def _reach(unit: Unit, number: int | None, kind: int, b: Builder, *arguments: Value) -> Value:
@@ -100,7 +99,8 @@ def _reach(unit: Unit, number: int | None, kind: int, b: Builder, *arguments: Va
     limit = b.intrinsic("usub.sat", place.size, WORD(size - 1))
     if size == 4:  # An atomic on a byte or a half takes the word around it, which loses the tag.
         limit = b.select(b.compare("==", tag, 0), place.size, limit)
-    with b.if_then(b.not_(_fits(b, address, offset, limit, size)), likely=False):
+    misaligned = b.compare("!=", b.masked(address, size - 1), 0)
+    with b.if_then(b.or_(b.compare(">=", offset, limit), misaligned), likely=False):
         with b.if_then(b.compare("!=", b.get(dropped), b.field("serial"))):  # noqa: SIM117
             with b.if_then(b.host_raises(site, [address, WORD(size), place.number, tag])):
                 b.ret(WORD(0))

@@ -1,7 +1,7 @@
 """A function's registers, and the operands that instructions read and write.
 
-Most registers are written and read with no label or pause between, and are just values here. The
-others have a home: in a function that may pause, a place on the thread's stack, so that pausing
+Most registers are written and read with no label, call or pause between, and are just values here.
+The others have a home: in a function that may pause, a place on the thread's stack, so that pausing
 saves nothing; otherwise a variable of LLVM's.
 """
 

@@ -19,6 +19,7 @@ from gridmagic.languages.ptx.syntax import (
 
 _WAITS = frozenset({"bar", "barrier", "shfl", "vote", "match", "redux", "activemask"})
 _ACCESSES = frozenset({"ld", "ldu", "st", "atom", "red", "cp"})
+_WRITES = frozenset({"st", "atom", "red", "cp", "call"})
 _STRONG = frozenset({"volatile", "relaxed", "acquire", "mmio"})
 
 
@@ -79,6 +80,18 @@ class Survey:
                 found.add(statement)
         return found
 
+    @cached_property
+    def waits(self) -> set[Instruction]:
+        """Those of the polls that are in a loop which writes nothing."""
+        found = set()
+        for loop in self.loops.values() if self.polls else ():
+            inside = [
+                one for one in self.body[loop.start : loop.stop] if isinstance(one, Instruction)
+            ]
+            if _WRITES.isdisjoint(one.operation for one in inside):
+                found |= self.polls.intersection(inside)
+        return found
+
     def steps_before(self, instruction: Instruction) -> bool:
         """Whether every thread pauses here, so that a block's threads run in step."""
         accesses = instruction.operation in _ACCESSES
@@ -106,14 +119,14 @@ class Survey:
 
     @cached_property
     def lasting(self) -> dict[Register, None]:
-        """The registers that may carry a value past a label or a pause, and so need a home."""
+        """The registers that may carry a value past a label, a call or a pause: they need a home."""
         found: dict[Register, None] = {}
         written: set[Register] = set()
         for statement in self.body:
             if isinstance(statement, Label):
                 written = set()
             elif isinstance(statement, Instruction):
-                if self.may_pause(statement):
+                if statement.operation == "call" or self.may_pause(statement):
                     written = set()
                 found |= {one: None for one in reads(statement) if one not in written}
                 if statement.guard:
