@@ -90,7 +90,7 @@ def test_an_entry_says_what_was_not_checked_and_why(page):
     View(page, report.to_dict())
     expect(page.locator(".line")).to_contain_text("not checked: races")
     expect(page.get_by_label("What was checked").get_by_role("listitem")).to_have_text(
-        ["✓ bounds", "○ races not checked: use --trace"]
+        ["Checked: bounds", "Not checked: races (use --trace)"]
     )
 
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from gridmagic.model.finding import Culprit, Finding
 from tests import reports
 from tests.browser.view import View
 
@@ -65,8 +66,15 @@ def test_one_missed_column_of_a_large_image_shows(page):
     view = live(page, reports.traced(reports.paint, (120, 68), (16, 16), zeros(1080, 1921)))
     left, _, right, _ = view.painted("Map of image", "missed")
     assert right - left >= 5
-    page.locator(".finding b").click()
-    expect(view.panel("Accesses of the element")).to_contain_text("image[0, 1920]")
+
+
+def test_a_missed_element_is_shown_without_the_thread_that_was_never_launched(page):
+    report = reports.traced(reports.paint, (1, 2), (16, 16), zeros(32, 32))
+    culprit = Culprit((1, 0, 0), (0, 0, 0), "cell", 4, (0, 16))
+    report.launches[0].findings = (Finding("uncovered", "warning", "", "image", "x", (culprit,)),)
+    view = live(page, report)
+    page.get_by_role("button", name="image[0, 16]", exact=True).click()
+    expect(view.panel("Accesses of the element")).to_contain_text("No thread touches this element")
     expect(view.fact("blockIdx")).to_have_text("(0, 0)")
 
 

@@ -2,26 +2,25 @@
 
 import { type Child, h } from '../dom';
 import type { Aspect, Launch } from '../report';
+import { grouped } from '../trace/data';
 
-const MARKS: Record<Aspect['checked'], string> = { yes: '✓', partly: '◐', no: '○' };
-const WORDS: Record<Aspect['checked'], string> = {
-  yes: '',
-  partly: ' partly checked',
-  no: ' not checked',
+const HEADINGS: Record<Aspect['checked'], string> = {
+  yes: 'Checked',
+  partly: 'Partly checked',
+  no: 'Not checked',
 };
-const DROPPED = 'no memory map, as a report keeps only its first traces';
+const DROPPED = 'There is no memory map, as a report keeps only its first traces.';
 
 export function checkedList({ checked, trace }: Launch): Child {
-  const items = checked.map(({ topic, checked, note }) => {
-    const dropped = topic === 'races' && checked === 'yes' && !trace;
-    const why = [note, dropped && DROPPED].filter(Boolean).join('; ');
-    return h(
-      `li.is-${checked}`,
-      h('i', { 'aria-hidden': 'true' }, MARKS[checked]),
-      ` ${topic}${WORDS[checked]}`,
-      why && h('span.muted', `: ${why}`),
-    );
+  const items = grouped(checked, (aspect) => aspect.checked).map((alike) => {
+    const parts = grouped(alike, ({ note }) => note).map((same) => {
+      const [topics, { note }] = [same.map(({ topic }) => topic).join(', '), same[0]];
+      return note ? `${topics} (${note})` : topics;
+    });
+    return h('li', h('b', `${HEADINGS[alike[0].checked]}: `), parts.join('; '));
   });
+  const traced = checked.some((aspect) => aspect.topic === 'races' && aspect.checked === 'yes');
+  if (traced && !trace) items.push(h('li', DROPPED));
   return items.length > 0 && h('ul.aspects', { 'aria-label': 'What was checked' }, ...items);
 }
 
