@@ -35,7 +35,7 @@ def main():
     for name, native, guarded, going, compiling, building in rows:
         memcheck = f"{sanitized[name] / native:.0f}x" if sanitized else "not installed"
         print(
-            f"| {name} | {native:.0f} | {guarded / native:.2f}x | {going / native:.2f}x "
+            f"| {name} | {native:.0f} | {ratio(guarded, native)} | {ratio(going, native)} "
             f"| {memcheck} | {compiling * 1e3:.0f} | {building * 1e3:.0f} |"
         )
     for library in ("numba", "cupy"):
@@ -48,6 +48,10 @@ def main():
             f"{max(slower):.2f}x; faster than memcheck, median {statistics.median(faster):.0f}x; "
             f"building over compiling, median {statistics.median(built):.2f}x"
         )
+
+
+def ratio(guarded, native):
+    return "not guarded" if math.isnan(guarded) else f"{guarded / native:.2f}x"
 
 
 def launches():

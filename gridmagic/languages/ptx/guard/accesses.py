@@ -33,7 +33,7 @@ _ENDS_A_STRETCH = {
 
 
 @dataclass(frozen=True)
-class Access:
+class MemoryAccess:
     """A load, a store or an atomic operation at ``[base+offset]``."""
 
     instruction: Instruction
@@ -51,7 +51,7 @@ class Access:
         return self.offset + (1 if is_word else self.width)
 
 
-Step = Instruction | Label | list[Access]
+Step = Instruction | Label | list[MemoryAccess]
 """A statement, or the test of some accesses."""
 
 
@@ -61,10 +61,10 @@ class _Stretch:
 
     early: list[Step] = field(default_factory=list)
     late: list[Instruction] = field(default_factory=list)
-    tests: dict[tuple[Name, str | None], list[Access]] = field(default_factory=dict)
+    tests: dict[tuple[Name, str | None], list[MemoryAccess]] = field(default_factory=dict)
     """The tests that a further access by the same register may join."""
 
-    def take(self, access: Access) -> bool:
+    def take(self, access: MemoryAccess) -> bool:
         """Test an access at the start, if its address can be known there."""
         instruction = access.instruction
         needed = self._computing(set(registers(instruction.scope, access.base)))
@@ -110,7 +110,7 @@ def touches_memory(instruction: Instruction) -> bool:
     )
 
 
-def as_access(instruction: Instruction) -> Access | None:
+def as_access(instruction: Instruction) -> MemoryAccess | None:
     """Describe an instruction that touches memory, unless it is one such as a matrix's load."""
     address, *others = (each for each in instruction.operands if isinstance(each, Address))
     if others or not address.base or instruction.operation not in _PLAIN_ACCESSES:
@@ -118,11 +118,11 @@ def as_access(instruction: Instruction) -> Access | None:
     if not instruction.types or "shared::cluster" in instruction.modifiers:
         return None
     width = instruction.lanes * BITS[instruction.types[-1]] // 8
-    return Access(instruction, address.base, address.offset, width)
+    return MemoryAccess(instruction, address.base, address.offset, width)
 
 
 def scheduled(
-    statements: Iterable[Instruction | Label], accesses: Mapping[Instruction, Access]
+    statements: Iterable[Instruction | Label], accesses: Mapping[Instruction, MemoryAccess]
 ) -> tuple[list[Step], set[Instruction]]:
     """Return the statements with the accesses' tests among them, and those that were moved up."""
     stretches = [current := _Stretch()]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from gridmagic.languages.postponing import postponed
 from gridmagic.languages.ptx.guard import accesses, record, rounding, tags
-from gridmagic.languages.ptx.guard.accesses import Access
+from gridmagic.languages.ptx.guard.accesses import MemoryAccess
 from gridmagic.languages.ptx.guard.plan import Origin, Plan, Test
 from gridmagic.languages.ptx.origins import Origins, number_of, registers, results, tag_of
 from gridmagic.languages.ptx.syntax import (
@@ -104,7 +104,7 @@ class FunctionGuard:
             lines += ["ret;", *self._endings, "gm_stop:", REPORTING, "exit;", ""]
         yield Splice(body.stop - 1, body.stop - 1, "\n".join(lines))
 
-    def _accesses(self) -> Iterator[Access]:
+    def _accesses(self) -> Iterator[MemoryAccess]:
         """Yield the accesses that can be tested and might fail, and note those that cannot be."""
         for instruction in filter(accesses.touches_memory, self._function.instructions):
             access = accesses.as_access(instruction)
@@ -114,7 +114,7 @@ class FunctionGuard:
             elif instruction.space != "local":
                 self._plan.untested.append(instruction)
 
-    def _candidates(self, access: Access) -> list[Origin]:
+    def _candidates(self, access: MemoryAccess) -> list[Origin]:
         found = self._origins.of_operand(access.instruction.scope, access.base)
         numbers = None if found is None else set(map(number_of, found))
         return [
@@ -131,14 +131,14 @@ class FunctionGuard:
             if callee and tags.tagged_parameters(callee):
                 self._texts[call] = self._tags.call(call, callee, self._texts[call])
 
-    def _ending(self, group: Sequence[Access]) -> str:
+    def _ending(self, group: Sequence[MemoryAccess]) -> str:
         """Return a test that ends the thread."""
         label = f"gm_end{len(self._endings)}"
         test, describe = self._test(group)
         self._endings.append(f"{label}:\n{describe}\nbra gm_stop;")
         return f"{test}\n@gm_bad bra {label};"
 
-    def _dropping(self, access: Access) -> str:
+    def _dropping(self, access: MemoryAccess) -> str:
         """Return an access behind a test that skips it."""
         instruction, label = access.instruction, f"gm_access{len(self._plan.tests)}"
         test, describe = self._test([access])
@@ -147,7 +147,7 @@ class FunctionGuard:
         lines += [f"bra {label}_done;", f"{label}:", self._texts[instruction], f"{label}_done:"]
         return "\n".join(lines)
 
-    def _test(self, group: Sequence[Access]) -> tuple[str, str]:
+    def _test(self, group: Sequence[MemoryAccess]) -> tuple[str, str]:
         """Return PTX that sets ``gm_bad``, and PTX that then sets the numbers to report."""
         instruction, base = group[0].instruction, group[0].base
         first = min(access.offset for access in group)
@@ -247,6 +247,6 @@ def _results_unused(function: Function) -> Iterator[Instruction]:
             yield each
 
 
-def _is_plainly_inside(access: Access, origin: Origin) -> bool:
+def _is_plainly_inside(access: MemoryAccess, origin: Origin) -> bool:
     by_name = access.base.text == origin.storage.name and not origin.is_dynamic
     return by_name and access.offset >= 0 and access.end <= origin.storage.size

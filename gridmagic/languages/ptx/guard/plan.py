@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gridmagic.languages.ptx.guard import record
-from gridmagic.languages.ptx.guard.accesses import Access
+from gridmagic.languages.ptx.guard.accesses import MemoryAccess
 from gridmagic.languages.ptx.syntax import Instruction, Storage
 
 TABLE = "gridmagic_bounds"
@@ -42,9 +42,9 @@ class Test:
     """
 
     slot: record.Slot
-    accesses: tuple[Access, ...]
+    accesses: tuple[MemoryAccess, ...]
 
-    def first_outside(self, distance: int, size: int) -> Access:
+    def first_outside(self, distance: int, size: int) -> MemoryAccess:
         return next(
             access
             for access in self.accesses
@@ -57,7 +57,7 @@ class Plan:
     """The facts about one guarded entry."""
 
     origins: list[Origin]
-    layout: record.Layout = field(default_factory=record.Layout)
+    layout: record.RecordLayout = field(default_factory=record.RecordLayout)
     tests: list[Test] = field(default_factory=list)
     untested: list[Instruction] = field(default_factory=list)
     words: dict[tuple[int, int | None], int] = field(default_factory=dict)

@@ -60,7 +60,7 @@ class Sighting:
     numbers: tuple[int, ...]
 
 
-class Layout:
+class RecordLayout:
     """Hands out the slots of one kernel's record."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ _FOLDER_OPTION = re.compile(r"^(?:-I|--include-path)[= ]?")
 
 
 @dataclass(frozen=True)
-class _Built:
+class _RawCopy:
     ptx: GuardedPtx
     function: Any
     copy: LoadedCopy
@@ -61,7 +61,7 @@ def _build(
     arrays: tuple[int, ...],
     keep_going: bool,
     cooperative: bool,
-) -> _Built | str:
+) -> _RawCopy | str:
     """Build a copy of a ``CUfunction``, or say why there is none."""
     if header := _own_header(program):
         return f"CuPy may have cached it with another version of {header}"
@@ -74,7 +74,7 @@ def _build(
     with loading():
         module.load(image)
         function = module.get_function(symbol)
-    return _Built(ptx, function, raw.loaded(ptx, int(function.ptr), original, cooperative))
+    return _RawCopy(ptx, function, raw.loaded(ptx, int(function.ptr), original, cooperative))
 
 
 def _own_header(program: CudaProgram) -> str | None:

@@ -16,7 +16,7 @@ from numba.cuda.lowering import CUDALower
 
 from gridmagic.languages.postponing import Effects, postponed
 from gridmagic.libraries.numba import subscripts
-from gridmagic.libraries.numba.guard.reporter import WORD, Reporter, Site
+from gridmagic.libraries.numba.guard.reporter import WORD, Reporter, Subscript
 from gridmagic.libraries.numba.guard.signs import Signs
 
 _ARITHMETIC = ("binop", "inplace_binop", "unary", "cast", "Var")
@@ -124,7 +124,7 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
         if not indices:
             return access()
         signs = {each.axis: each.wraps or flat for each in indices}
-        site = Site(
+        site = Subscript(
             self.loc.filename, self.loc.line, name + ".flat" * flat, flat, len(shape), signs
         )
         dropped = self._test(indices, site, shape, array)
@@ -158,7 +158,9 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
             axis += len(shape) - spanned if each == types.ellipsis else each != types.none
         return indices
 
-    def _test(self, indices: list[_Index], site: Site, shape: Sequence[Any], array: Any) -> Any:
+    def _test(
+        self, indices: list[_Index], site: Subscript, shape: Sequence[Any], array: Any
+    ) -> Any:
         """Go on only with good indices. Return the block of a bad one, unless its thread ends."""
         builder, reporter = self.builder, self.reporter
         numbers = [*(each.value for each in indices), *shape]

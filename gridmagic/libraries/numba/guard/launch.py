@@ -31,7 +31,7 @@ _BUILT = "_gridmagic_guarded"
 
 
 @dataclass(frozen=True)
-class _Built:
+class _NumbaCopy:
     kernel: Any
     reporter: Reporter
     copy: LoadedCopy
@@ -73,7 +73,7 @@ def strays_in(
             yield replace(stray, dynamic_size=shared_mem) if is_dynamic else stray
 
 
-def _build(overload: Any, keep_going: bool) -> _Built:
+def _build(overload: Any, keep_going: bool) -> _NumbaCopy:
     waits = overload.cooperative or record.threads_may_wait(overload._codelibrary.get_asm_str())
     reporter = Reporter(carries_on=keep_going or waits)
     kernel = guarded(overload, reporter)
@@ -81,4 +81,4 @@ def _build(overload: Any, keep_going: bool) -> _Built:
     with loading():
         kernel.bind()
     copy = LoadedCopy(function_of(kernel), function_of(overload), waits, reporter.gaps)
-    return _Built(kernel, reporter, copy)
+    return _NumbaCopy(kernel, reporter, copy)

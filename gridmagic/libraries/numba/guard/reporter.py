@@ -18,7 +18,7 @@ _GLOBAL_SPACE = 1
 
 
 @dataclass(frozen=True)
-class Site:
+class Subscript:
     """A subscript in the source. It reports its integers, and then the array's shape."""
 
     file: str
@@ -45,14 +45,14 @@ class Reporter:
     def __init__(self, carries_on: bool) -> None:
         self.carries_on = carries_on
         """Whether a thread goes on after a bad index, which is slower than ending it."""
-        self.layout = record.Layout()
-        self.sites: list[tuple[record.Slot, Site]] = []
+        self.layout = record.RecordLayout()
+        self.sites: list[tuple[record.Slot, Subscript]] = []
         self.gaps: list[str] = []
         """The accesses that are not tested."""
         self.dynamic: set[str] = set()
         """The names of the arrays that are declared as dynamic shared memory."""
 
-    def report(self, builder: Any, site: Site, numbers: Sequence[Any]) -> None:
+    def report(self, builder: Any, site: Subscript, numbers: Sequence[Any]) -> None:
         slot = self.layout.slot(len(numbers))
         self.sites.append((slot, site))
         function = _declared(builder.module, f"report_{slot.count}", 1 + slot.count)
