@@ -15,6 +15,7 @@ from gridmagic.engine.places import ravel
 from gridmagic.engine.strays import Stray
 from gridmagic.languages.ptx.guard import record
 from gridmagic.model.call import Call
+from gridmagic.model.errors import gist
 from gridmagic.model.guard import UnguardedError
 from gridmagic.model.observation import Observation
 from gridmagic.system import driver, streams
@@ -64,6 +65,15 @@ def loading() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def or_the_original() -> Iterator[None]:
+    """Leave the launch to the original if the driver rejects a step before anything runs."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise UnguardedError(f"its guarded copy could not be launched ({gist(error)})") from error
+
+
 def as_launched(call: Call) -> tuple[Any, tuple[int, ...], tuple[Any, ...]]:
     """Return the library's kernel, the grid and the arguments that the GPU gets."""
     if not call.kernel.fused:
@@ -93,7 +103,8 @@ class Flight:
             raise UnguardedError("its guarded copy was still running an earlier launch")
         self._release = weakref.finalize(self, self._copy.in_use.release)
         try:
-            streams.fill(self._record, record.BLANK_BYTE, self._stream)
+            with or_the_original():
+                streams.fill(self._record, record.BLANK_BYTE, self._stream)
             self._start.pop()()
             self._marker = streams.Marker(self._stream)
         except BaseException:
@@ -140,6 +151,8 @@ def _require_fit(copy: LoadedCopy, call: Call) -> None:
     if copy.needs_all_resident:
         before = driver.resources(copy.original, threads, call.shared_mem)
         wanted = math.ceil(math.prod(call.grid) / (driver.default_device().multiprocessors or 1))
+        if call.kernel.is_cooperative():  # CuPy shrinks such a grid to what fits.
+            wanted = min(wanted, before.blocks_per_multiprocessor or 0)
         if needs.blocks_per_multiprocessor < wanted <= (before.blocks_per_multiprocessor or 0):
             raise UnguardedError(
                 "its blocks may wait for each other, and a guarded copy's would not all fit at once"

@@ -20,7 +20,7 @@ from gridmagic.languages.ptx.guard.transform import GuardedPtx, guarded
 from gridmagic.languages.ptx.syntax import BITS, Instruction
 from gridmagic.languages.ptx.variables import source_name
 from gridmagic.libraries.guarded.arrays import Reach
-from gridmagic.libraries.guarded.flight import Flight, LoadedCopy
+from gridmagic.libraries.guarded.flight import Flight, LoadedCopy, or_the_original
 from gridmagic.model.call import Call
 from gridmagic.model.dimensions import Dim3
 from gridmagic.model.finding import Culprit
@@ -86,6 +86,7 @@ def flight(
         (_variable(copy.function, each.symbol), variable(each.symbol)) for each in ptx.constants
     ]
 
+    @or_the_original()
     def start() -> None:
         streams.upload(table_memory, table, stream)
         for own, original in constants:

@@ -161,7 +161,7 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
     def _test(
         self, indices: list[_Index], site: Subscript, shape: Sequence[Any], array: Any
     ) -> Any:
-        """Go on only with good indices. Return the block of a bad one, unless its thread ends."""
+        """Go on with good indices. Return the block of a bad one, unless its thread ends."""
         builder, reporter = self.builder, self.reporter
         numbers = [*(each.value for each in indices), *shape]
         outside, inside = map(builder.append_basic_block, ("outside", "inside"))
