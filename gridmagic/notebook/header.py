@@ -41,13 +41,16 @@ class _Parser(argparse.ArgumentParser):
 
 _parser = _Parser("gridcheck", add_help=False, allow_abbrev=False)
 add_options(_parser)
+_DEVICE = re.compile(r"(--device[ =])(\w[\w.-]*(?: \w[\w.-]*)+)")
+"""A name of several words, as in ``--device Tesla T4``."""
 
 
 def parse(line: str) -> Settings:
     """Read the options on a magic line. Raises ``UsageError``, which lists the valid ones."""
     try:
         # A no-break space, as text copied from a slide or a web page has, is a space.
-        given = vars(_parser.parse_args(shlex.split(" ".join(line.split()), comments=True)))
+        quoted = _DEVICE.sub(r'\1"\2"', " ".join(line.split()))
+        given = vars(_parser.parse_args(shlex.split(quoted, comments=True)))
         quiet = given.pop("quiet")
         return Settings(Options(**given), quiet)
     except ValueError as fault:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from types import ModuleType
-
-import wrapt
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from typing import Any
 
 Patch = Callable[[], AbstractContextManager[object]]
-
-_waiting: dict[str, list[Callable[[], object]]] = {}
-_lock = threading.RLock()
 
 
 class UnrecognisedError(RuntimeError):
@@ -46,17 +43,39 @@ def when_imported(module: str, patch: Patch) -> Iterator[None]:
         if sys.modules.get(module):
             apply()
         else:
-            with _lock:
-                if module not in _waiting:  # wrapt cannot take a hook back, so it gets only one.
-                    _waiting[module] = []
-                    wrapt.register_post_import_hook(_imported, module)
-                _waiting[module].append(apply)
-                stack.callback(_waiting[module].remove, apply)
+            sys.meta_path.insert(0, watcher := _ImportWatcher(module, apply))
+            stack.callback(sys.meta_path.remove, watcher)
         yield
 
 
-def _imported(module: ModuleType) -> None:
-    with _lock:
-        waiting = list(_waiting.pop(module.__name__))
-    for apply in waiting:
-        apply()
+class _ImportWatcher(MetaPathFinder, Loader):
+    """Calls a function once a module has been imported.
+
+    wrapt's hook of this kind misses a module that changes its ``__name__``, as cuda.core does.
+    """
+
+    def __init__(self, module: str, then: Callable[[], None]) -> None:
+        self._module, self._then = module, then
+        self._waits = True
+        self._loader: Any = None
+
+    def find_spec(self, name: str, *where: object) -> ModuleSpec | None:
+        if name != self._module or not self._waits:
+            return None
+        self._waits = False  # So that the other finders answer.
+        try:
+            spec = find_spec(name)
+        finally:
+            self._waits = True
+        if spec and spec.loader:
+            self._loader, spec.loader = spec.loader, self
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._waits = False
+        self._then()

@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-TOPICS = ("overhead", "interfaces", "fused", "cpu", "fixes", "notebook", "view")
+TOPICS = (
+    "overhead",
+    "interfaces",
+    "fused",
+    "bounds",
+    "cpu",
+    "cuda_cpp",
+    "fixes",
+    "notebook",
+    "view",
+)
 
 
 def main(topics):

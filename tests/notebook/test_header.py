@@ -16,3 +16,9 @@ from gridmagic.notebook import header
 )
 def test_fuse_is_added_to_the_line_that_is_in_force(cell, fused):
     assert spliced(cell, [header.fuse_option(cell, "--quiet")]) == fused.format(cell)
+
+
+@pytest.mark.parametrize("name", ["Tesla T4", "'Tesla T4'"])
+def test_a_device_may_be_named_in_several_words(name):
+    options = header.parse(f"--device {name} --strict  # as in Colab").options
+    assert (options.device, options.strict) == ("Tesla T4", True)
