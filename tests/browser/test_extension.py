@@ -4,8 +4,10 @@ import nbformat
 import pytest
 
 from gridmagic.notebook.bundle import MIME_TYPE
-from tests.browser.jupyter import PANEL
+from tests import reports
+from tests.browser.jupyter import PANEL, Notebook
 from tests.browser.scenario import CHECKED, KERNEL, LAUNCH, SETUP, expect, press, shows
+from tests.notebook.live import WIDGET
 
 
 def test_a_reloaded_page_is_still_live(run):
@@ -28,6 +30,21 @@ def test_a_notebook_reopened_without_its_kernel_shows_its_pictures_and_edits_not
     press(notebook)
     shows(notebook, "from an earlier run of the kernel")
     assert notebook.texts()[2:] == [KERNEL, CHECKED]
+
+
+def test_an_output_of_format_1_opens(page, server):
+    report = reports.saved()[0]
+    underlines = [{"launch": 0, "elsewhere": False, "line": 2, "text": LAUNCH}]
+    output = nbformat.v4.new_output(
+        "display_data",
+        {MIME_TYPE: report, WIDGET: {"model_id": "gone"}},
+        metadata={MIME_TYPE: {"underlines": underlines}},
+    )
+    cell = nbformat.v4.new_code_cell(CHECKED, outputs=[output])
+    notebook = Notebook(page, server, server.write([cell]))
+    expect(notebook.cell(0).locator(".line")).to_have_count(len(report["launches"]))
+    shows(notebook, "+@fused_kernel")
+    notebook.close()
 
 
 def test_an_untrusted_output_is_drawn_as_text_and_reaches_no_kernel(run, server):

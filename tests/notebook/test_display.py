@@ -22,7 +22,7 @@ LAUNCH = "%%gridcheck\nscale[1, (2, 2)](np.ones((2, 2)))"
 DRY = "%%gridcheck --dry-run\nscale[{}, (16, 16)](np.ones((40, 40)))"
 STILL = {MIME_TYPE, SPARE_TYPE, "text/html", "image/png", "text/plain"}
 COUNT_WIDGETS = (
-    "__import__('gc').collect() * 0 + sum(isinstance(o, __import__('ipywidgets').Widget)"
+    "__import__('gc').collect() * 0 + sum(issubclass(type(o), __import__('ipywidgets').Widget)"
     " for o in __import__('gc').get_objects())"
 )
 
