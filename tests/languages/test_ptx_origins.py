@@ -28,7 +28,8 @@ def test_an_address_has_the_origins_that_it_came_from(code, expected):
     module = parse(
         ".shared .b8 tile[64]; .entry k(.param .u64 p0, .param .u64 p1, .param .u64 p2) {"
         ".reg .b64 a, b, n, x, y; .reg .pred p;"
-        f"ld.param.u64 a, [p0]; ld.param.u64 b, [p1]; ld.param.u64 n, [p2]; {code} st.u8 [x+1], 0;}}"
+        f"ld.param.u64 a, [p0]; ld.param.u64 b, [p1]; ld.param.u64 n, [p2]; {code}"
+        "st.u8 [x+1], 0; }"
     )
     (kernel,), (tile,) = module.functions, module.variables
     origins = Origins(kernel, {tile: TILE}, dict(zip(kernel.parameters, [A, B], strict=False)))

@@ -17,7 +17,7 @@ _FORMATS = {32: "<f", 64: "<d"}
 
 
 class LoadedModule:
-    """Raises ``PtxSyntaxError``. ``sources`` holds the user's files by their base names."""
+    """Raises ``PtxSyntaxError``. ``sources`` holds the user's files by path or base name."""
 
     def __init__(self, ptx: str, sources: Mapping[str, str] | None = None) -> None:
         self.syntax = parse(ptx)

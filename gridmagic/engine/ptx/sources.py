@@ -15,9 +15,12 @@ class Sources:
     """Names each instruction by the user's own line, even if it was inlined from a header."""
 
     def __init__(self, module: Module, texts: Mapping[str, str]) -> None:
-        """``texts`` holds the user's files by their base names."""
+        """``texts`` holds the user's files by their paths or base names."""
         self._module = module
-        self._names = {n: PureWindowsPath(path).name for n, path in module.files.items()}
+        self._names = {
+            n: path if path in texts else PureWindowsPath(path).name
+            for n, path in module.files.items()
+        }
         self.texts = {n: texts[name] for n, name in self._names.items() if name in texts}
         self._lines = {n: re.split(r"\r\n?|\n", text) for n, text in self.texts.items()}
 
@@ -41,7 +44,7 @@ class Sources:
             return True
         file, lines = places[0].file, [place.line for place in places if place.line] or [0]
         spanned = (self._line(file, line) for line in range(min(lines), max(lines) + 1))
-        return any(re.search(r"\breturn\s*;", line) for line in spanned)
+        return any(re.search(r"\breturn\b", line) for line in spanned)
 
     def _line(self, file: int, line: int) -> str:
         lines = self._lines.get(file, [])

@@ -270,7 +270,8 @@ def test_math_functions_that_depend_on_the_format():
 def test_printf_is_that_of_c(capsys):
     code = f"""{K}(const char* word, int n) {{
         printf("%d|%5u|%-4x|%#o|%lld|%hd|%c|%%|", -n, n, 255, 8, -(1LL << 40), (short)-2, 'a');
-        printf("%.2f|%08.1e|%g|%*.*f|%6s|%.2s|%s\\n", 0.125f, 1e10, 0.5, 6, 1, 2.0, "é", word, word);
+        printf("%.2f|%08.1e|%g|%*.*f|", 0.125f, 1e10, 0.5, 6, 1, 2.0);
+        printf("%6s|%.2s|%s\\n", "é", word, word);
         printf("%d %q\\n", threadIdx.x);
     }}"""
     run(code, 1, 1, word=np.frombuffer(b"word", "u1").copy(), n=7)

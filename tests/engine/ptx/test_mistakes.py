@@ -121,7 +121,12 @@ def test_a_racing_kernel_loses_updates_as_on_a_gpu():
 
 
 def test_an_early_return_before_a_barrier_is_no_mistake():
-    code = f"{K}(float* a) {{\nif (threadIdx.x >= 8)\nreturn;\n__syncthreads(); a[threadIdx.x] = 1;\n}}"
+    code = f"""{K}(float* a) {{
+        if (threadIdx.x >= 8)
+            return;
+        __syncthreads();
+        a[threadIdx.x] = 1;
+    }}"""
     assert not observed(job(code, 1, 32, a=floats())).findings
 
 

@@ -119,7 +119,7 @@ class Survey:
 
     @cached_property
     def lasting(self) -> dict[Register, None]:
-        """The registers that may carry a value past a label, a call or a pause: they need a home."""
+        """The registers that may carry a value past a label, a call or a pause."""
         found: dict[Register, None] = {}
         written: set[Register] = set()
         for statement in self.body:
