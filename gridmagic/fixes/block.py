@@ -9,9 +9,10 @@ from gridmagic.fixes.grid import ceiling
 from gridmagic.fixes.proposal import Proposal
 from gridmagic.fixes.scene import Scene
 from gridmagic.fixes.trees import around
-from gridmagic.model.dimensions import as_dim3
+from gridmagic.model.dimensions import Dim3, as_dim3
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Edit
+from gridmagic.model.splices import Splice
 from gridmagic.model.wording import dims
 
 
@@ -22,17 +23,20 @@ def use_advised_block(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         return
     grids, blocks = scene.axes(launch.grid), scene.axes(launch.block)
     changed = [axis for axis in range(3) if advised.block[axis] != call.block[axis]]
-    if not changed or changed[-1] >= min(len(grids), len(blocks)):
+    if not changed or changed[-1] >= len(grids):
         return
+    unwritten = [axis for axis in changed if axis >= len(blocks)]
     title = f"Use blocks of {dims(advised.block)}"
     for change in (_at_their_source, _in_the_launch):
         edits = [
             edit
             for axis in changed
+            if axis not in unwritten
             for edit in change(
                 scene, grids[axis], blocks[axis], call.block[axis], advised.block[axis]
             )
         ]
+        edits += _on_new_axes(scene, unwritten, advised.block)
         for proposal in scene.reconfigured(title, edits):
             sizes = as_dim3(proposal.call["given_grid"]), as_dim3(proposal.call["given_block"])
             if sizes == (advised.grid, advised.block):
@@ -47,8 +51,10 @@ def _at_their_source(
     source = trees.followed(block)
     if not isinstance(source, ast.Constant) or _serves_elsewhere(scene, source):
         return
-    yield trees.replace(source, str(new))
     count = trees.followed(grid)
+    if isinstance(count, ast.Constant) and count.value == 1 and source is not block:
+        return  # In `k[1, n]` the variable is the size of the job.
+    yield trees.replace(source, str(new))
     if isinstance(count, ast.Constant) and not _serves_elsewhere(scene, count):
         yield trees.replace(count, str(-(-int(ast.literal_eval(count)) * old // new)))
     for node in ast.walk(count) if old > 2 else ():  # The 1 of `n + threads - 1` is no copy.
@@ -64,13 +70,38 @@ def _in_the_launch(
     if _serves_elsewhere(scene, grid) or _serves_elsewhere(scene, block):
         return
     yield trees.replace(block, str(new))
-    if isinstance(grid, ast.Constant):
+    if isinstance(grid, ast.Constant) and isinstance(block, ast.Constant):
         yield trees.replace(grid, str(-(-int(ast.literal_eval(grid)) * old // new)))
-    elif old == 1:
+    elif isinstance(grid, ast.Constant) and grid.value == 1:
+        yield trees.replace(grid, ceiling(trees.operand(block), str(new)))
+    elif isinstance(block, ast.Constant) and old == 1:
         yield trees.replace(grid, ceiling(trees.operand(grid), str(new)))
     else:
         threads = f"{trees.operand(grid)} * {trees.operand(block)}"
         yield trees.replace(grid, ceiling(threads, str(new)))
+
+
+def _on_new_axes(scene: Scene, axes: list[int], block: Dim3) -> Iterator[Edit]:
+    """Give the block axes that it is written without, and divide the grid along them."""
+    trees, launch = scene.trees, scene.launch
+    if not (axes and launch and launch.block):
+        return
+    grids, blocks = scene.axes(launch.grid), scene.axes(launch.block)
+    if any(_serves_elsewhere(scene, node) for node in (*blocks, *(grids[axis] for axis in axes))):
+        return
+    written = trees.followed(launch.block)
+    added = "".join(f", {threads}" for threads in block[len(blocks) : axes[-1] + 1])
+    cell, start, end = trees.span(blocks[-1])
+    if isinstance(written, ast.Tuple):
+        yield Edit(cell, (Splice(end, end, added),))
+    else:
+        yield Edit(cell, (Splice(start, start, "("), Splice(end, end, f"{added})")))
+    for axis in axes:
+        count = grids[axis]
+        if isinstance(count, ast.Constant):
+            yield trees.replace(count, str(-(-int(ast.literal_eval(count)) // block[axis])))
+        else:
+            yield trees.replace(count, ceiling(trees.operand(count), str(block[axis])))
 
 
 def _serves_elsewhere(scene: Scene, node: ast.expr) -> bool:

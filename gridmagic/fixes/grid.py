@@ -16,7 +16,8 @@ _ROUNDING_DOWN = ("int", "floor", "trunc", "round")
 def round_up(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     """Make a ceiling division of each axis's own division."""
     axes = scene.axes(scene.launch and scene.launch.grid)
-    edits = (edit for axis in axes for edit in _rounded_up(scene, axis))
+    sizes = zip(axes, scene.call.block, strict=False)
+    edits = (edit for axis, threads in sizes for edit in _rounded_up(scene, axis, threads))
     yield from scene.reconfigured("Round up", edits)
 
 
@@ -49,7 +50,7 @@ def ceiling(size: str, divisor: str) -> str:
     return f"({size} + {padding}) // {divisor}"
 
 
-def _rounded_up(scene: Scene, node: ast.expr) -> Iterator[Edit]:
+def _rounded_up(scene: Scene, node: ast.expr, threads: int) -> Iterator[Edit]:
     trees = scene.trees
     match node := trees.followed(node):
         case ast.Call(args=[inner]) if _function(node) in (*_ROUNDING_DOWN, "ceil"):
@@ -57,32 +58,38 @@ def _rounded_up(scene: Scene, node: ast.expr) -> Iterator[Edit]:
             whole = type(scene.evaluator.number(node)) is int
             if isinstance(division, ast.BinOp) and isinstance(division.op, ast.Div):
                 if not (whole and _function(node) == "ceil"):
-                    yield _as_ceiling(scene, node, division)
+                    yield from _as_ceiling(scene, node, division, threads)
             else:
-                yield from _rounded_up(scene, inner)
+                yield from _rounded_up(scene, inner, threads)
         case ast.Call(args=arguments) if _function(node) in ("max", "min"):
             for argument in arguments:
-                yield from _rounded_up(scene, argument)
+                yield from _rounded_up(scene, argument, threads)
         case ast.BinOp(op=ast.Div() | ast.FloorDiv() | ast.RShift()):
-            yield _as_ceiling(scene, node, node)
+            yield from _as_ceiling(scene, node, node, threads)
         case ast.BinOp(ast.BinOp(left, ast.Div(), right) as division, ast.Add(), ast.Constant(1)):
             yield trees.replace(division, f"{trees.operand(left)} // {trees.operand(right)}")
 
 
-def _as_ceiling(scene: Scene, whole: ast.expr, division: ast.BinOp) -> Edit:
+def _as_ceiling(scene: Scene, whole: ast.expr, division: ast.BinOp, threads: int) -> Iterator[Edit]:
     trees, size = scene.trees, division.left
+    share = scene.evaluator.number(division.right) or 0
+    if share > threads > 0 and share % threads:
+        return  # The divisor is not the block's, so rounding up could only cover this one size.
     divisor = trees.operand(division.right)
     if isinstance(division.op, ast.RShift):
         divisor = str(1 << int(divisor)) if divisor.isdecimal() else f"(1 << {divisor})"
     elif isinstance(division.right, ast.Constant) and float(divisor).is_integer():
         divisor = str(int(float(divisor)))
-    if _unpadded(scene, division) is not size:
-        return trees.replace(whole, f"{trees.operand(size)} // {divisor}")
-    loose = isinstance(size, ast.BinOp) and isinstance(size.op, ast.LShift | ast.RShift)
-    plain = isinstance(size, ast.BinOp) and not loose
-    return trees.replace(
-        whole, ceiling(trees.text(size) if plain else trees.operand(size), divisor)
-    )
+    match size:
+        case _ if _unpadded(scene, division) is not size:
+            text = f"{trees.operand(size)} // {divisor}"
+        case ast.BinOp(_, ast.Sub(), ast.Constant(1)):  # Half of `(n - 1) // d + 1`.
+            text = f"{trees.operand(size)} // {divisor} + 1"
+        case ast.BinOp(op=op) if not isinstance(op, ast.LShift | ast.RShift):
+            text = ceiling(trees.text(size), divisor)
+        case _:
+            text = ceiling(trees.operand(size), divisor)
+    yield trees.replace(whole, text)
 
 
 def _unpadded(scene: Scene, division: ast.BinOp) -> ast.expr:

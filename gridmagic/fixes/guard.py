@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple
 
+from gridmagic.fixes import flow
 from gridmagic.fixes.kernel_text import KernelText
 from gridmagic.fixes.proposal import Proposal
 from gridmagic.fixes.scene import Scene
@@ -16,6 +17,10 @@ from gridmagic.languages.outline import Part
 from gridmagic.model.call import Call
 from gridmagic.model.finding import Finding
 from gridmagic.model.splices import Splice
+
+_LIKE_A_SIZE = re.compile(
+    r"[nm]|n_?el\w*|num_?el\w*|\w*(size|len|length|count)|total", re.IGNORECASE
+)
 
 
 class _Length(NamedTuple):
@@ -32,10 +37,13 @@ def add_guard(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     indices = _Indices(kernel, scene.call)
     if not (lengths := indices.lengths()):
         return
-    splices = (
-        _around_accesses(indices, lengths) if kernel.waits else _early_return(indices, lengths)
-    )
-    yield from scene.rewritten("Add a guard", splices)
+    if not kernel.waits:
+        yield from scene.rewritten("Add a guard", _early_return(indices, lengths))
+        return
+    # The trace tells whether any thread reads what a spare thread has left unwritten.
+    for proposal in scene.rewritten("Add a guard", _around_accesses(indices, lengths, fill=False)):
+        yield replace(proposal, needs_trace=True)
+    yield from scene.rewritten("Add a guard", _around_accesses(indices, lengths, fill=True))
 
 
 @dataclass
@@ -51,9 +59,8 @@ class _Indices:
         )
         assigned: dict[str, list[Part]] = {}
         for assignment in self.kernel.body.find("assignment"):
-            target = assignment.parts[0]
-            for name in target.find("name") if target.kind != "element" else ():
-                assigned.setdefault(name.label, []).append(assignment)
+            for name in flow.variables_set(assignment):
+                assigned.setdefault(name, []).append(assignment)
         self.definitions = {name: each[0] for name, each in assigned.items() if len(each) == 1}
 
     def lengths(self) -> dict[str, _Length] | None:
@@ -63,8 +70,12 @@ class _Indices:
         for name, length in (pair for element in elements for pair in self.bounds(element)):
             if length is None or found.setdefault(name, length).value != length.value:
                 return None
-        for parameter in self._unused():  # It was meant for the guard.
-            value = self.values[parameter]
+        unused = {parameter: self.values[parameter] for parameter in self._unused()}
+        for parameter, value in unused.items():  # It was meant for the guard.
+            if [*unused.values()].count(value) > 1 and value in (
+                one.value for one in found.values()
+            ):
+                continue  # Nothing tells a square's width from its height.
             open_names = (name for name, length in found.items() if length.text not in self.values)
             if taker := next((name for name in open_names if found[name].value == value), None):
                 found[taker] = _Length(parameter, value)
@@ -75,7 +86,7 @@ class _Indices:
     def bounds(self, element: Part) -> Iterator[tuple[str, _Length | None]]:
         """Yield the global indices that pick an element of an argument, with their bounds."""
         array, name = self.values.get(element.label), element.label
-        if not getattr(array, "shape", None):
+        if not (getattr(array, "shape", None) and element.parts):
             return
         assert array is not None
         if self.call.kernel.passes_raw_bytes:
@@ -85,6 +96,39 @@ class _Indices:
             if self._is_global(index):
                 text = f"{name}.size" if array.ndim == 1 else f"{name}.shape[{axis}]"
                 yield index.label, _Length(text, array.shape[axis])
+
+    def is_guarded(self, part: Part) -> bool:
+        """Whether a part holds an element that a global index picks."""
+        return any(any(self.bounds(element)) for element in part.find("element"))
+
+    def effects(self) -> Iterator[Part]:
+        """Yield the stores and the calls that may change an argument."""
+        body = self.kernel.body
+        arrays = {name for name, value in self.values.items() if getattr(value, "shape", None)}
+        for assignment in body.find("assignment"):
+            views = (
+                one for one in assignment.parts[-1].find("name", "element") if self._is_view(one)
+            )
+            if any(one.label in arrays for one in views):
+                arrays |= flow.variables_set(assignment)
+        for part in body.find("element", "name"):
+            if part.label not in arrays:
+                continue
+            holders = [one for one in part.around() if one.kind in ("assignment", "call")]
+            if holders and holders[0].kind == "call":
+                if self._is_view(part) and holders[0].label != "len":
+                    yield holders[0]
+            elif holders and part.kind == "element" and holders[0].start == part.start:
+                yield holders[0]
+
+    def _is_view(self, part: Part) -> bool:
+        """Whether a mention of an array stands for memory, and not for one element's value."""
+        if part.kind == "name" or (part.parent and part.parent.label == "&"):
+            return True
+        if self.call.kernel.passes_raw_bytes:
+            return False
+        sliced = any(":" in self.kernel.of(index) for index in part.parts)
+        return sliced or len(part.parts) < getattr(self.values.get(part.label), "ndim", 0)
 
     def _flat(
         self, index: Part, size: int, taken: str = ""
@@ -113,20 +157,16 @@ class _Indices:
             return False
         if value.kind == "call":
             return value.label == "grid"
-        built_ins = re.findall(r"(blockIdx|blockDim|threadIdx)\.([xyz])", self._spelt_out(value))
-        names, axes = {name for name, _ in built_ins}, {axis for _, axis in built_ins}
+        feeding = flow.origins(self.kernel.body, [value])
+        built_ins = [one.label.partition(".") for part in feeding for one in part.find("builtin")]
+        names, axes = {name for name, _, _ in built_ins}, {axis for _, _, axis in built_ins}
         terms = [one for one in value.find("binary") if one.label in "+-"]
         return {"blockIdx", "threadIdx"} <= names and len(axes) == len(terms) == 1
-
-    def _spelt_out(self, value: Part) -> str:
-        """Return an expression's text, followed by what its variables were assigned."""
-        known = (self.definitions.get(name.label) for name in value.find("name"))
-        return " ".join(map(self.kernel.of, (value, *filter(None, known))))
 
     def _parameter_of(self, size: int, taken: str) -> _Length | None:
         """Return the parameter, or the product of two, that has a value."""
         numbers = {name: value for name in self.values if (value := self._whole(name))}
-        equal = [name for name, value in numbers.items() if value == size]
+        equal = [name for name, value in numbers.items() if value == size and self._is_a_size(name)]
         equal = [name for name in equal if name != taken] or equal
         if len(equal) > 1:
             equal = [name for name in equal if name in self._unused()]
@@ -138,6 +178,13 @@ class _Indices:
         found = equal or products
         return _Length(found[0], size) if len(found) == 1 else None
 
+    def _is_a_size(self, parameter: str) -> bool:
+        """Whether more than its present value says that a parameter is an array's size."""
+        body = self.kernel.body
+        feeding = flow.origins(body, (one for part in body.find("element") for one in part.parts))
+        indexes = any(one.label == parameter for part in feeding for one in part.find("name"))
+        return indexes or parameter in self._unused() or bool(_LIKE_A_SIZE.fullmatch(parameter))
+
     def _unused(self) -> list[str]:
         words = set(re.findall(r"\w+", self.kernel.of(self.kernel.body)))
         return [name for name in self.values if name not in words and self._whole(name)]
@@ -148,7 +195,12 @@ class _Indices:
 
 
 def _early_return(indices: _Indices, lengths: dict[str, _Length]) -> list[Splice]:
+    """Let the spare threads leave, unless they have other work, as on a longer array."""
     kernel = indices.kernel
+    for effect in indices.effects():
+        feeding = flow.origins(kernel.body, [effect, *flow.conditions(effect)])
+        if not any(map(indices.is_guarded, feeding)):
+            return []
     statements = (indices.definitions[name].parent for name in lengths)
     last = max(filter(None, statements), key=lambda statement: statement.start)
     tests = (f"{name} >= {length.text}" for name, length in lengths.items())
@@ -156,8 +208,11 @@ def _early_return(indices: _Indices, lengths: dict[str, _Length]) -> list[Splice
     return [kernel.insert_after(last, code)]
 
 
-def _around_accesses(indices: _Indices, lengths: dict[str, _Length]) -> list[Splice]:
-    """Guard each statement that needs it, so that every thread still gets to every barrier."""
+def _around_accesses(indices: _Indices, lengths: dict[str, _Length], fill: bool) -> list[Splice]:
+    """Guard each statement that needs it, so that every thread still gets to every barrier.
+
+    A spare thread loads 0 into a variable, and with ``fill`` into shared memory too.
+    """
     kernel, grammar, splices = indices.kernel, indices.kernel.grammar, []
     for statement in kernel.body.find("statement"):
         elements = statement.find("element")
@@ -168,11 +223,13 @@ def _around_accesses(indices: _Indices, lengths: dict[str, _Length]) -> list[Spl
         kept = [
             one
             for one in statement.find("assignment")
-            if one.label == "=" and one.parts[0].label not in indices.values
+            if one.label == "="
+            and one.parts[0].label not in indices.values
+            and (fill or one.parts[0].kind != "element")
         ]
         for assignment in kept:  # What it sets is used by all threads, so it needs a value.
             value = assignment.parts[-1]
-            if not _zero_is_neutral(kernel, assignment.parts[0].label):
+            if not _zero_is_neutral(indices, assignment.parts[0].label):
                 return []
             choice = grammar.choice.format(value=kernel.of(value), condition=condition, other="0")
             splices.append(Splice(value.start, value.end, choice))
@@ -187,19 +244,34 @@ def _around_accesses(indices: _Indices, lengths: dict[str, _Length]) -> list[Spl
     return splices
 
 
-def _zero_is_neutral(kernel: KernelText, name: str) -> bool:
-    """Whether a variable is only copied, added up, or multiplied into a sum."""
-    for part in kernel.body.find("name", "element"):
-        path = list(itertools.takewhile(lambda outer: outer.kind != "statement", part.around()))
-        if part.label != name or (part.is_target and path[-1].label in ("=", "+=")):
-            continue
-        if path[-1].kind == "block":  # It is in the condition of a branch or a loop.
-            return False
-        operators = {outer.label for outer in path[1:] if outer.kind != "other"}
-        allowed = {"+=", "+", "*"} if "+=" in operators else {"=", "+", "add", "atomicAdd"}
-        if not all(label in allowed or "shfl" in label for label in operators):
-            return False
-    return True
+def _zero_is_neutral(indices: _Indices, name: str) -> bool:
+    """Whether a variable and its copies end in a sum, or are used by guarded statements alone."""
+    names, summed, escapes = [name], False, False
+    for held in names:  # It grows as copies are found.
+        for part in indices.kernel.body.find("name", "element"):
+            if part.label != held or (part.is_target and part.parent and part.parent.label == "="):
+                continue
+            path = list(itertools.takewhile(lambda outer: outer.kind != "statement", part.around()))
+            if path[-1].kind == "block":  # It is in the condition of a branch or a loop.
+                return False
+            if path[-1].parent and any(path[-1].parent.find("type")) and path[-1].kind == "other":
+                continue  # It is being declared.
+            target = path[-1].parts[0].label if path[-1].kind == "assignment" else None
+            if part.kind == "name" and target in indices.values and indices.is_guarded(path[-1]):
+                continue
+            operators = {outer.label for outer in path[1:] if outer.kind != "other"}
+            allowed = {"+=", "+", "*"} if "+=" in operators else {"=", "+", "add", "atomicAdd"}
+            if not all(label in allowed or "shfl" in label for label in operators):
+                return False
+            terms = [one for one in path[-1].find("name", "element") if one.label == held]
+            reads = sum(not one.is_target for one in terms)
+            if operators & {"+=", "add", "atomicAdd"} or ("+" in operators and reads > 1):
+                summed = True
+            elif target is None or target in indices.values or part.kind == "element":
+                escapes = True
+            if operators <= {"=", "+"} and target and target not in (*names, *indices.values):
+                names += [target] if reads == 1 else []
+    return summed or not escapes
 
 
 def _bare(part: Part) -> Part:

@@ -131,7 +131,7 @@ class _PythonText(KernelText):
     def __init__(
         self, cell: Cell, syntax: Syntax, definition: ast.FunctionDef, source: python_source.Source
     ) -> None:
-        body = python_outline.outline(definition, syntax)
+        body = python_outline.outline(definition, syntax, source)
         super().__init__(cell, cell.text, body, 1 + source.tree.lineno - definition.lineno)
         self._source, self._start = source, python_source.first_line(definition)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gridmagic.fixes import flow
 from gridmagic.fixes.kernel_text import KernelText
 from gridmagic.fixes.proposal import Proposal
 from gridmagic.fixes.scene import Scene
@@ -22,7 +23,7 @@ def use_atomic(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         target, statement = assignment.parts[0], assignment.parent
         if target.kind != "element" or statement is None or statement.parts != [assignment]:
             continue
-        index = kernel.grammar.indices.join(map(kernel.of, target.parts))
+        index = kernel.grammar.indices.join(map(kernel.of, target.parts)) or "0"
         index = f"({index})" if len(target.parts) > 1 and not kernel.grammar.end else index
         load = _load_before(kernel, statement, target)
         old = kernel.of(load.parts[0] if load else target)
@@ -50,11 +51,14 @@ def add_barrier(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     if not racing:
         return
     first, last = (choose(racing, key=lambda part: part.start) for choose in (min, max))
-    for block in (part for part in last.around() if part in first.around() and _is_uniform(part)):
+    common = (part for part in last.around() if part in first.around())
+    for block in (part for part in common if _is_uniform(kernel, part)):
         earlier, later = (_child(block, part) for part in (first, last))
         if earlier is not later:
             yield from scene.rewritten("Add a barrier", [kernel.insert_before(later, barrier)])
-        if block.parent:  # One round of the loop races with the next.
+        if (
+            block.parent and block.parent.kind == "loop"
+        ):  # One round of the loop races with the next.
             at_end = kernel.insert_after(block.parts[-1], barrier)
             yield from scene.rewritten("Add a barrier", [at_end])
 
@@ -100,10 +104,15 @@ def _same(one: str, other: str) -> bool:
     return "".join(one.split()) == "".join(other.split())
 
 
-def _is_uniform(part: Part) -> bool:
-    """Whether a block lies under no condition but those of loops, and can take a statement."""
-    under_branch = any(outer.kind == "branch" for outer in part.around())
-    return part.kind == "block" and part.label != "bare" and not under_branch
+def _is_uniform(kernel: KernelText, part: Part) -> bool:
+    """Whether a part is a block that can take a statement, and all threads run it equally often."""
+    if part.kind != "block" or part.label == "bare":
+        return False
+    loops = [outer for outer in part.around() if outer.kind == "loop"]
+    jumps = [one for loop in loops for one in loop.find("statement") if one.label == "jump"]
+    leaving = [one for one in jumps if next(o for o in one.around() if o.kind == "loop") in loops]
+    deciding = [head for one in (part, *leaving) for head in flow.conditions(one)]
+    return not flow.differs_by_thread(kernel.body, deciding)
 
 
 def _child(block: Part, inner: Part) -> Part:

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gridmagic.fixes import flow
 from gridmagic.fixes.proposal import Proposal
 from gridmagic.fixes.scene import Scene
 from gridmagic.fixes.trees import around
-from gridmagic.model.dimensions import components
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Edit
 from gridmagic.model.splices import Splice
@@ -39,6 +39,8 @@ def ask_for_it(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     launch, trees, call = scene.launch, scene.trees, scene.call
     if call.shared_mem or not (scene.node and launch and launch.block) or launch.shared_mem:
         return
+    if not _grows_with_the_block(scene):
+        return
     block = scene.evaluator.value(launch.block)
     if isinstance(block, tuple) and not isinstance(launch.block, ast.Tuple):
         factors = [f"{trees.operand(launch.block)}[{axis}]" for axis in range(len(block))]
@@ -52,3 +54,16 @@ def ask_for_it(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         edit = Edit(cell, (Splice(end, end, added),))
         for proposal in scene.reconfigured("Ask for the shared memory", [edit]):
             yield replace(proposal, needs_trace=True)
+
+
+def _grows_with_the_block(scene: Scene) -> bool:
+    """Whether the kernel indexes arrays of its own, and no argument has a say in how far."""
+    if (kernel := scene.kernel) is None:
+        return False
+    parameters = {argument.name for argument in scene.call.arguments}
+    own = [part for part in kernel.body.find("element") if part.label not in parameters]
+    return bool(own) and not any(
+        part.label in parameters
+        for origin in flow.origins(kernel.body, own)
+        for part in origin.find("name", "element", "size")
+    )

@@ -10,12 +10,14 @@ Kind = Literal[
     "block",  # Statements, loops and branches. It has no braces if its label is "bare".
     "loop",
     "branch",
-    "statement",
+    "statement",  # Labelled "jump" if it is a break or a continue.
     "assignment",  # A target, then its value if it has one; labelled with the operator.
-    "element",  # Its indices; labelled with the array.
+    "element",  # Its indices, of which `*p` has none; labelled with the array.
     "call",  # Its arguments; labelled with the function's last name.
     "binary",  # Its operands; labelled with the operator.
     "name",
+    "builtin",  # Labelled with its own name, such as "threadIdx.x", whatever its alias.
+    "size",  # An array's size or shape; labelled with the array.
     "type",
     "other",
 ]

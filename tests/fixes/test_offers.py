@@ -66,7 +66,7 @@ def test_a_fix_keeps_the_users_names_and_changes_only_its_span(fresh, wrong, rig
 
 def test_a_variable_that_other_code_reads_keeps_its_value(fresh):
     after = fixed(fresh, "t = 2048\nb = np.ones(t)\nk[1, t](b)")
-    assert after == "t = 2048\nb = np.ones(t)\nk[2, 1024](b)"
+    assert after == "t = 2048\nb = np.ones(t)\nk[(t + 1023) // 1024, 1024](b)"
 
 
 def test_a_tall_grid_may_be_fused_or_given_a_larger_block(fresh):

@@ -18,6 +18,7 @@ GRAMMAR = Grammar(
 )
 
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
+_BUILT_INS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
 def outline(function: Function, source: CudaSource) -> Part:
@@ -42,6 +43,8 @@ def outline(function: Function, source: CudaSource) -> Part:
                 return part("loop", [as_body(one, node) for one in inner])
             case "expression_statement" | "declaration" | "return_statement":
                 return part("statement", inner)
+            case "break_statement" | "continue_statement":
+                return part("statement", [], "jump")
             case "assignment_expression" | "update_expression" | "init_declarator":
                 return part("assignment", inner, text(operator) if operator else "=")
             case "subscript_expression":
@@ -50,6 +53,10 @@ def outline(function: Function, source: CudaSource) -> Part:
                     return part("element", [*array.parts, *indices], array.label)
             case "pointer_expression" if text(node).startswith("&"):
                 return part("other", inner, "&")
+            case "pointer_expression" if inner[0].type == "identifier":
+                return part("element", [], text(inner[0]))
+            case "field_expression" if text(inner[0]) in _BUILT_INS:
+                return part("builtin", [], ".".join(map(text, inner)))
             case "call_expression":
                 return part("call", inner[-1].named_children, text(last_name(inner[0])))
             case "binary_expression" if operator:
