@@ -14,6 +14,8 @@ MAX_CONFIGURATIONS = 8
 """How many grids and blocks of one kernel an unchecked cell traces."""
 
 racing: weakref.WeakSet[Program] = weakref.WeakSet()
+unproven: weakref.WeakSet[Program] = weakref.WeakSet()
+"""Programs that may race, in a launch that was too large to tell. They run in step too."""
 announced: weakref.WeakSet[Program] = weakref.WeakSet()
 """Those of the racing programs that the user has been told of in this cell."""
 _traced: weakref.WeakKeyDictionary[Program, set[tuple[Dim3, Dim3]]] = weakref.WeakKeyDictionary()

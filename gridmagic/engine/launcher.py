@@ -2,6 +2,7 @@
 
 A launch runs one thread at a time, which is quickest, and which any kernel without a race cannot
 tell from a GPU. If its trace shows a race, it is undone and run again with its threads in step.
+A launch that is too large to trace runs in step, until the schedule is seen to make no difference.
 """
 
 from __future__ import annotations
@@ -11,13 +12,13 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import FrameType
 
 from gridmagic.engine import history, progress
 from gridmagic.engine.run import Job, Run
-from gridmagic.engine.tracing import coverage, findings, races, shadow, trace, tracer
+from gridmagic.engine.tracing import coverage, findings, oversize, races, shadow, trace, tracer
 from gridmagic.model.launch import CallSite, Launch, LaunchError
 from gridmagic.model.observation import Observation, StoppedError, current
 from gridmagic.model.wording import counted
@@ -29,6 +30,7 @@ _IN_STEP = (
     "The kernel races, so its threads were run in step, access by access. "
     "A GPU typically gives the same, but its warps may drift apart and give something else."
 )
+_UNPROVEN = "The kernel may race, so its threads were run in step, access by access, as on a GPU."
 
 
 def launch(job: Job) -> None:
@@ -85,13 +87,16 @@ class _Launching:
         job, seen = self._job, self._seen
         run = Run(job, self._print, keep_going=seen.keep_going)
         if seen.traces and (reason := tracer.why_too_large(run)):
-            seen.remarks.append(f"Only indices were checked, and nothing traced: {reason}.")
+            seen.remarks.append(f"Too large to trace whole: {reason}.")
             seen.unchecked["races"] = reason
-        if seen.traces and "races" not in seen.unchecked:
+            run = self._compared(run)
+        elif seen.traces:
             run = self._traced(run)
         else:
-            run = (self._in_step() if job.program in history.racing else None) or run
+            run = (self._in_step() if self._why_in_step else None) or run
             self._untraced(run)
+        if run.in_step and self._why_in_step and not self._rehearsal:
+            seen.remarks.append(self._why_in_step)
         if self._thorough or run.stopped:
             seen.findings[:0] = findings.from_run(run)
         if run.threads_raised:
@@ -100,6 +105,13 @@ class _Launching:
                 "assert, silently as on a GPU. Compile with debug=True and opt=False to see it."
             )
         return run.stopped
+
+    @property
+    def _why_in_step(self) -> str | None:
+        program = self._job.program
+        if program in history.racing:
+            return _IN_STEP
+        return _UNPROVEN if program in history.unproven else None
 
     def _traced(self, run: Run) -> Run:
         """Trace a run and judge it. Return the run whose results the arrays hold."""
@@ -111,19 +123,65 @@ class _Launching:
             finally:
                 traced.finish()
             # A rehearsal's results are of no use, but a race must not be the cause of its error.
-            if races.incidents(traced) and not run.outran_clock:
+            if races.incidents(traced) or run.outran_clock:
                 if not self._rehearsal:
-                    history.racing.add(run.job.program)
+                    (history.unproven if run.outran_clock else history.racing).add(run.job.program)
                 if (run.strays or not self._rehearsal) and (again := self._in_step()):
                     self._undo(before, traced)
                     self._untraced(final := again)
-        try:
+        with self._judging():
             self._judge(run, final, traced, before)
+        return final
+
+    def _compared(self, run: Run) -> Run:
+        """Run an oversize launch in step, and find out whether later ones have to be."""
+        job, final = run.job, self._in_step() or run
+        if job.arguments.nbytes > oversize.MAX_COPIED_BYTES:
+            history.unproven.add(job.program)
+            self._untraced(final)
+            return final
+        in_turn, before = self._results_in_turn(), job.on_copies()
+        self._untraced(final)
+        if in_turn != (in_step := oversize.checksums(job)):
+            with self._judging():
+                self._explain(before, in_turn, in_step)
+        return final
+
+    def _results_in_turn(self) -> oversize.Checksums:
+        """Run the job on copies, one thread at a time."""
+        trial = Run(self._job.on_copies(), keep_going=self._seen.keep_going)
+        with suppress(Exception):  # The real run raises it, unless a race is the cause.
+            self._run(trial, None)
+        return oversize.checksums(trial.job)
+
+    def _explain(self, before: Job, *results: oversize.Checksums) -> None:
+        """Trace where two schedules' results differ. The order of atomics may be all it is."""
+        program = before.program
+        # A flag outside the windows would order threads unseen.
+        if program.facts.fences or before.blocks * before.threads > tracer.MAX_THREADS:
+            history.unproven.add(program)
+            return
+        run = Run(before.on_copies(), keep_going=self._seen.keep_going)
+        differing = oversize.differences(run.job, *results)
+        windows = oversize.windows(run, differing)
+        traced = tracer.Tracer(run, windows=windows)
+        with suppress(Exception):
+            self._run(run, traced)
+        traced.finish()
+        if races.incidents(traced) and not run.outran_clock:
+            history.racing.add(program)
+            self._seen.findings += races.findings(before, traced)
+        elif not all(any(oversize.holds(span, one) for span in windows) for one in differing):
+            history.unproven.add(program)
+
+    @contextmanager
+    def _judging(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as fault:  # The launch has run, and a fault of ours must not undo that.
             reason = f"{type(fault).__name__}: {fault}"
             self._seen.remarks.append(f"Not checked: memory accesses ({reason}).")
             self._seen.unchecked["races"] = f"the trace failed ({reason})"
-        return final
 
     def _judge(self, run: Run, final: Run, traced: tracer.Tracer, before: Job) -> None:
         seen = self._seen
@@ -153,12 +211,10 @@ class _Launching:
             job = replace(job, program=job.program.in_step())
         except Exception as reason:  # The usual schedule is still a legal one.
             seen.remarks.append(
-                f"The kernel races, and its threads ran one at a time ({reason}). "
-                "A GPU is likely to give other results."
+                f"The kernel's threads ran one at a time ({reason}). "
+                "Where they race, a GPU is likely to give other results."
             )
             return None
-        if not self._rehearsal:
-            seen.remarks.append(_IN_STEP)
         return Run(job, self._print, keep_going=seen.keep_going, in_step=True)
 
     def _undo(self, before: Job, traced: tracer.Tracer) -> None:

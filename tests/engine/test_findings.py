@@ -139,7 +139,7 @@ def test_an_empty_grid_reports_only_the_skip():
     assert ([finding.code for finding in launch.findings], launch.trace) == (["empty-grid"], None)
 
 
-def test_past_the_size_limit_a_launch_runs_untraced_and_says_so(monkeypatch):
+def test_past_the_size_limit_a_launch_keeps_no_trace_and_says_so(monkeypatch):
     monkeypatch.setattr(tracer, "MAX_ELEMENTS", 100)
     target = np.zeros(64)
     with gridmagic.check(trace=True) as report:

@@ -6,7 +6,7 @@ from numba import cuda, int32
 
 import gridmagic
 from gridmagic.engine import history, launcher, limits
-from gridmagic.engine.tracing import tracer
+from gridmagic.engine.tracing import oversize, tracer
 from tests.engine.racy import RACY, increment
 from tests.libraries.numba.cpu.corpus import CASES, assert_same
 
@@ -31,11 +31,6 @@ def test_the_launch_that_shows_the_race_gives_a_gpus_result(name):
     np.testing.assert_array_equal(*RACY[name](checked))
 
 
-class AllRacing:
-    def __contains__(self, program):
-        return True
-
-
 @pytest.mark.parametrize("name", list(CASES)[::6])
 def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
     def in_step(kernel, config, *args):
@@ -44,7 +39,7 @@ def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
         assert any("run in step" in remark for remark in report.launches[0].remarks)
 
     monkeypatch.setattr(tracer, "MAX_ELEMENTS", -1)
-    monkeypatch.setattr(history, "racing", AllRacing())
+    monkeypatch.setattr(oversize, "MAX_COPIED_BYTES", -1)
     assert_same(*CASES[name](in_step))
 
 

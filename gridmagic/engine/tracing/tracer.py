@@ -47,14 +47,24 @@ class Access:
 
 
 class Tracer:
-    """The tables that one run is traced into. Without ``judging``, it only counts and logs."""
+    """The tables that one run is traced into. Without ``judging``, it only counts and logs.
 
-    def __init__(self, run: Run, watch: Watch | None = None, *, judging: bool = True) -> None:
+    Given ``windows``, it sees no other memory, and has incidents but no marks.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        watch: Watch | None = None,
+        *,
+        judging: bool = True,
+        windows: Sequence[Span] = (),
+    ) -> None:
         watch = watch or Watch()
         self.log = Log(run, watch)
         self._arrays, self._threads = run.arrays, run.job.threads
         fences = judging and run.job.program.facts.fences
-        self._regions = [_Region(span, judging, fences) for span in _spans(run)]
+        self._regions = [_Region(span, judging, fences) for span in windows or spans_of(run)]
         parties = run.job.blocks * (run.job.threads + -(-run.job.threads // WARP) + 1)
         self._parties = np.zeros(parties * fences, flags.PARTY)
         self.parties = self._parties.ctypes.data if fences else 0
@@ -137,7 +147,7 @@ def run_again(job: Job, watch_for: Callable[[Run], Watch], *, keep_going: bool =
 
 def why_too_large(run: Run) -> str | None:
     """Say why a run is past what is traced, if it is."""
-    elements = sum((span.end - span.start) >> _shift(span) for span in _spans(run))
+    elements = sum((span.end - span.start) >> shift_of(span) for span in spans_of(run))
     if elements > MAX_ELEMENTS:
         return f"its arrays span {elements:,} elements, and the limit is {MAX_ELEMENTS:,}"
     most = MAX_FENCING_THREADS if run.job.program.facts.fences else MAX_THREADS
@@ -150,7 +160,7 @@ class _Region:
     """The stamps and marks of one span."""
 
     def __init__(self, span: Span, judging: bool, fences: bool) -> None:
-        self.span, self._shift = span, _shift(span)
+        self.span, self._shift = span, shift_of(span)
         count = (span.end - span.start) >> self._shift if judging else 0
         self.stamps = [np.empty(count, shadow.STAMP) for _ in range(3)]
         self.stamps.append(np.zeros(count * fences, flags.FLAG))
@@ -201,7 +211,7 @@ class _Region:
         return inside.reshape(-1, 1 << self._shift)
 
 
-def _spans(run: Run) -> list[Span]:
+def spans_of(run: Run) -> list[Span]:
     """Return the memory to trace."""
     shared = tuple(array for array in run.arrays if array.space == "shared" and all(array.shape))
     addresses = run.shared_addresses
@@ -211,7 +221,7 @@ def _spans(run: Run) -> list[Span]:
     ]
 
 
-def _shift(span: Span) -> int:
+def shift_of(span: Span) -> int:
     """Return the log of the largest cell that no element or field of the span straddles."""
     sizes = [span.end - span.start]
     for array in span.arrays:
