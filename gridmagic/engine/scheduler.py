@@ -24,6 +24,8 @@ WARP = 32
 WORK_PER_HEARTBEAT = 1 << 16
 WORK_PER_STEP = 16
 
+PATIENCE = 1024
+"""How often a block's threads poll in vain before they start to give way."""
 PATIENCE_IN_STEP = 4096
 """For how many rounds a block's threads wait for those behind, which may be waiting for them."""
 NOWHERE = 1 << 62

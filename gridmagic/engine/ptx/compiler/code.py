@@ -34,9 +34,6 @@ from gridmagic.languages.ptx.syntax import BITS, Instruction, Label, Location, O
 RETURNED, FAILED, EXITED, PAUSED = range(4)
 """``FAILED`` means that Python has raised an exception."""
 
-PATIENCE = 1024
-"""How often a block's threads poll in vain before they start to give way."""
-
 _Emit = TypeVar("_Emit", bound=Callable[..., None])
 _FEATURES = {
     "a texture": "tex tld4 txq",
@@ -290,7 +287,7 @@ class Code(Registers):
 
     def _give_way(self) -> None:
         self.unit.facts.spins = self.unit.facts.polls = True
-        with self.only_if(self.b.compare(">", self.b.field("polls"), PATIENCE)):
+        with self.only_if(self.b.compare(">", self.b.field("polls"), scheduler.PATIENCE)):
             self.b.set_field("gave_way", 1)
             self.pause(scheduler.READY)
 

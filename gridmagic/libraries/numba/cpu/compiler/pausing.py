@@ -31,8 +31,6 @@ from gridmagic.libraries.numba.cpu.compiler.flow import in_program_order, is_ear
 from gridmagic.libraries.numba.cpu.compiler.primitives import PrimitiveType
 from gridmagic.libraries.numba.cpu.compiler.stepping import Relowering, Variant
 
-PATIENCE = 1024
-"""How often a block's threads poll in vain before they start to give way."""
 
 Moment = Literal["turn", "before", "inside"]
 """When a statement pauses: as its loop comes round, before it starts, or in what it calls."""
@@ -149,7 +147,7 @@ class PausingEmitter(AccessEmitter):
     def _give_way(self, inst: Any) -> None:
         self.facts.spins = True
         with self._resumable(inst, "before"):
-            impatient = self.builder.icmp_signed(">", self.read("polls"), WORD(PATIENCE))
+            impatient = self.builder.icmp_signed(">", self.read("polls"), WORD(scheduler.PATIENCE))
             resuming = self.is_set(self.read("paused"))
             with self.rarely(self.builder.or_(impatient, resuming)):
                 self.pause(scheduler.READY)
