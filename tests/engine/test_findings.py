@@ -176,3 +176,14 @@ class TestFreshDeviceArrays:
         fresh = cuda.device_array(8)
         findings_of(lambda: copy[1, 4](np.zeros(4), fresh))
         assert self.codes(fresh[read]) == codes
+
+
+def test_no_barrier_is_advised_where_blocks_race_too():
+    @cuda.jit
+    def smooth(a):
+        i = cuda.grid(1)
+        if 0 < i < a.size - 1:
+            a[i] = (a[i - 1] + a[i + 1]) / 2
+
+    [found] = findings_of(lambda: smooth[2, 32](np.arange(64.0) ** 2))
+    assert found.message.endswith("Write to a second array: no barrier reaches across blocks.")

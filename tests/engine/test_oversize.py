@@ -46,7 +46,7 @@ def count_into(a, place):
 @pytest.mark.parametrize("place", [0, SIZE // 2 + 5, SIZE - 1])
 def test_a_race_is_named_wherever_it_is_and_later_launches_run_in_step(place):
     a = np.zeros(SIZE, np.int32)
-    with pytest.warns(RuntimeWarning, match=rf"reads a\[{place}\].*run in step"):
+    with pytest.warns(RuntimeWarning, match=rf"writes a\[{place}\].*run in step"):
         count_into[2, 64](a, place)
     count_into[2, 64](a, place)
     assert (a[place], a.sum()) == (2, 2)

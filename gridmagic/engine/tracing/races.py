@@ -24,6 +24,8 @@ class Race(NamedTuple):
 
     earlier: Access
     later: Access
+    across_blocks: bool
+    """Whether the same two sites race between blocks, if not in this pair then in another."""
 
     @property
     def accesses(self) -> tuple[Access, Access]:
@@ -50,7 +52,7 @@ def incidents(tracer: Tracer) -> list[Race]:
         if not (earlier and later):
             continue
         if each["plain"] or not polls & {earlier.site.where, later.site.where}:
-            found.append(Race(earlier, later))
+            found.append(Race(earlier, later, bool(each["across"])))
     return found
 
 
@@ -98,7 +100,7 @@ def _rivalry(race: Race, races: Sequence[Race]) -> Race | None:
 def _advice(job: Job, race: Race, races: Sequence[Race]) -> str:
     language = job.dialect.language
     barrier, atomic = language.barrier.rstrip(";"), language.atomic_add.partition("(")[0]
-    earlier, later = race
+    earlier, later = race.accesses
     if advice := earlier.site.advice or later.site.advice:
         return advice
     rivalry = _rivalry(race, races)
@@ -106,13 +108,19 @@ def _advice(job: Job, race: Race, races: Sequence[Race]) -> str:
         if race.kinds == {shadow.READ, shadow.WRITE}:  # The read races before the write does.
             return (
                 "Threads read the element and then write it, so updates are lost. "
-                f"Use an atomic, such as {atomic}; a barrier does not help."
+                f"Use an atomic, such as {atomic}; a barrier does not help. There are atomics for "
+                "a maximum and a minimum too, and each returns the element's old value."
             )
         return f"Give each thread an element of its own, or use an atomic, such as {atomic}."
     one_line = earlier.site.where == later.site.where
-    if earlier.block != later.block:
+    lines = {earlier.site.where, later.site.where}
+    if any(
+        each.across_blocks and {access.site.where for access in each.accesses} == lines
+        for each in races
+        if each.later.position == later.position
+    ):
         if one_line:
-            return "Write to a second array."
+            return "Write to a second array: no barrier reaches across blocks."
         return f"No barrier reaches across blocks: use two launches, or an atomic ({atomic})."
     rounds, repeats = _rounds(job, race)
     at_the_end = "at the end of the loop's body, outside any branch"

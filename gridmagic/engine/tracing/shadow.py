@@ -59,8 +59,11 @@ REGION_SIZE = REGION.itemsize
 STAMP = record(time="u4", thread="u4", site="u4")
 """Threads are numbered across the grid, and a site is ``site << KIND_BITS | kind``."""
 MARK = record(bits="u1")
-INCIDENT = record("site other_site thread other_thread address plain")
-"""The first race between two sites. It is ``plain`` if any such race was on no flag."""
+INCIDENT = record("site other_site thread other_thread address plain across")
+"""The first race between two sites.
+
+It is ``plain`` if any such race was on no flag, and ``across`` if any was between two blocks.
+"""
 TALLY = record("number")
 ENTRY = record("block thread phase site kind address size")
 
@@ -208,7 +211,7 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
             write.time, write.site = m.clock, 0
             mark.bits |= HAS_WRITE
         elif (kind != WRITE) & (kind != SWEEP_READ):
-            _note(shadow, here, UNWRITTEN, thread, 0, address, True)
+            _note(m, here, UNWRITTEN, thread, 0, address, True)
     if kind >= SWEEP_READ:
         return
 
@@ -238,7 +241,7 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
     if races:
         mark.bits |= IN_CONFLICT
         plain = (not m.answer) | (kind == WRITE) & (rival.site & KINDS == WRITE)
-        _note(shadow, here, rival.site, thread, rival.thread, address, plain)
+        _note(m, here, rival.site, thread, rival.thread, address, plain)
 
     if kind == READ:
         if not (after_read or (before & HAS_READ and read.time == m.clock)):
@@ -273,25 +276,28 @@ def _unordered(m: Any, earlier: Any, thread: int, born: int) -> bool:
         return True
     call_native(shadow.orders, m, earlier.thread, time, 0, 0)
     if m.answer:
-        _note(shadow, m.answer, GOOD_FLAG, thread, earlier.thread, 0, False)
+        _note(m, m.answer, GOOD_FLAG, thread, earlier.thread, 0, False)
     return not m.answer
 
 
 @subroutine
 def _note(
-    shadow: Any, site: int, other_site: int, thread: int, other: int, address: int, plain: bool
+    m: Any, site: int, other_site: int, thread: int, other: int, address: int, plain: bool
 ) -> None:
+    shadow, across = _shadow(m.shadow, 0), other // m.threads != m.block
     if other_site & KINDS == OUTDATED_READ:
         other_site -= OUTDATED_READ
     for number in range(shadow.incident_count):
         incident = _incident(shadow.incidents, number)
         if (incident.site == site) & (incident.other_site == other_site):
             incident.plain |= plain
+            incident.across |= across
             return
     if shadow.incident_count < shadow.incident_capacity:
         incident = _incident(shadow.incidents, shadow.incident_count)
         incident.site, incident.other_site, incident.plain = site, other_site, plain
         incident.thread, incident.other_thread, incident.address = thread, other, address
+        incident.across = across
         shadow.incident_count += 1
 
 
