@@ -5,10 +5,13 @@ from __future__ import annotations
 import ast
 import inspect
 import textwrap
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from types import CodeType
 from typing import Any
+
+from numba.core import ir
 
 
 def in_program_order(graph: Any) -> list[int]:
@@ -33,6 +36,36 @@ def in_program_order(graph: Any) -> list[int]:
             seen.add(following)
             path.append((following, successors(following)))
     return finished[::-1]
+
+
+def names_read(inst: Any) -> set[str]:
+    """Return the variables that a statement reads."""
+    node = inst.value if isinstance(inst, ir.Assign) else inst
+    read = node.list_vars() if isinstance(node, ir.Inst) else [node]
+    return {each.name for each in read if isinstance(each, ir.Var)}
+
+
+def advances(loop: Any, blocks: dict[int, Any], live: set[str]) -> bool:
+    """Whether a loop's exits test a variable that each turn computes from its last value.
+
+    ``live`` holds the variables that are live as a turn starts.
+    """
+    inputs: dict[str, set[str]] = defaultdict(set)
+    tested: set[str] = set()
+    for label in loop.body:
+        for inst in blocks[label].find_insts(ir.Assign):
+            inputs[inst.target.name] |= names_read(inst)
+        if not loop.body.issuperset(blocks[label].terminator.get_targets()):
+            tested |= names_read(blocks[label].terminator)
+
+    def sources(names: Iterable[str]) -> set[str]:
+        found, fresh = set(), set(names)
+        while fresh:
+            found |= fresh
+            fresh = {source for name in fresh for source in inputs[name]} - found
+        return found
+
+    return any(name in sources(inputs[name]) for name in sources(tested) & live)
 
 
 def is_early_return(function: Any, loc: Any) -> bool:

@@ -6,8 +6,9 @@ variables onto the thread's stack, and returns. The scheduler later calls the ke
 primitive clears the flag and gives its result.
 
 A thread that has long polled memory in a ``while`` loop pauses in the same way, before the poll,
-so that the thread which it waits for can run. To run in step, a function is lowered again, with a
-pause before each access and at the top of each loop.
+so that the thread which it waits for can run. So does one that stays long in a loop which only a
+change in memory can end. To run in step, a function is lowered again, with a pause before each
+access and at the top of each loop.
 """
 
 from __future__ import annotations
@@ -27,10 +28,14 @@ from gridmagic.engine import scheduler
 from gridmagic.engine.program import Facts, Site
 from gridmagic.libraries.numba.cpu.compiler.accesses import AccessEmitter
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD
-from gridmagic.libraries.numba.cpu.compiler.flow import in_program_order, is_early_return
+from gridmagic.libraries.numba.cpu.compiler.flow import (
+    advances,
+    in_program_order,
+    is_early_return,
+    names_read,
+)
 from gridmagic.libraries.numba.cpu.compiler.primitives import PrimitiveType
 from gridmagic.libraries.numba.cpu.compiler.stepping import Relowering, Variant
-
 
 Moment = Literal["turn", "before", "inside"]
 """When a statement pauses: as its loop comes round, before it starts, or in what it calls."""
@@ -147,7 +152,8 @@ class PausingEmitter(AccessEmitter):
     def _give_way(self, inst: Any) -> None:
         self.facts.spins = True
         with self._resumable(inst, "before"):
-            impatient = self.builder.icmp_signed(">", self.read("polls"), WORD(scheduler.PATIENCE))
+            tries = self.read("polls") if inst in self.polls else self.builder.load(self._turns)
+            impatient = self.builder.icmp_signed(">", tries, WORD(scheduler.PATIENCE))
             resuming = self.is_set(self.read("paused"))
             with self.rarely(self.builder.or_(impatient, resuming)):
                 self.pause(scheduler.READY)
@@ -225,9 +231,7 @@ class PausingEmitter(AccessEmitter):
     @cached_property
     def _pausing(self) -> dict[Any, set[str]]:
         """Each statement that may pause, with the variables that are live before it."""
-        graph = analysis.compute_cfg_from_blocks(self.func_ir.blocks)
-        uses = analysis.compute_use_defs(self.func_ir.blocks)
-        live_in = analysis.compute_live_map(graph, self.func_ir.blocks, uses.usemap, uses.defmap)
+        graph, live_in = self.func_ir.variable_lifetime.cfg, self._live_in
         found, pausing_before = {}, {*self._spins, *self._steps, *self._turns_at}
         for label, block in self.blocks.items():
             live = {name for successor, _ in graph.successors(label) for name in live_in[successor]}
@@ -237,6 +241,12 @@ class PausingEmitter(AccessEmitter):
                 if inst in pausing_before or self._has(inst, "pauses"):
                     found[inst] = live
         return found
+
+    @cached_property
+    def _live_in(self) -> Any:
+        """The variables that are live at the start of each block."""
+        graph, uses = self.func_ir.variable_lifetime.cfg, analysis.compute_use_defs(self.blocks)
+        return analysis.compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
 
     def _number_stops(self) -> dict[tuple[Any, Moment], int]:
         """List the stops in the program's order, and return each statement's first position."""
@@ -296,10 +306,14 @@ class PausingEmitter(AccessEmitter):
 
     @cached_property
     def _spins(self) -> set[Any]:
-        """Those of the polls that are in a ``while`` loop."""
-        if self.in_step:
-            return set()
-        return self.polls & {inst for body in self._while_loops for inst in body}
+        """The polls in ``while`` loops, and the start of each such loop that waits without one."""
+        found: set[Any] = set()
+        for loop, body in self._while_loops if not self.in_step else ():
+            if polls := self.polls.intersection(body):
+                found |= polls
+            elif not advances(loop, self.blocks, self._live_in[loop.header]):
+                found.add(self.blocks[loop.header].body[0])
+        return found
 
     @cached_property
     def _waiting(self) -> set[Any]:
@@ -307,16 +321,16 @@ class PausingEmitter(AccessEmitter):
         stores = ir.SetItem, ir.StaticSetItem, ir.SetAttr
         return {
             inst
-            for body in self._while_loops
+            for _, body in self._while_loops
             if self.polls.intersection(body) and not any(isinstance(each, stores) for each in body)
             for inst in body
         }
 
     @cached_property
-    def _while_loops(self) -> list[list[Any]]:
-        """The statements of each ``while`` loop."""
+    def _while_loops(self) -> list[tuple[Any, list[Any]]]:
+        """Each ``while`` loop, with its statements."""
         return [
-            [inst for label in loop.body for inst in self.blocks[label].body]
+            (loop, [inst for label in loop.body for inst in self.blocks[label].body])
             for loop in self.loops
             if not any(self.blocks[loop.header].find_exprs("iternext"))
         ]
@@ -348,10 +362,3 @@ class PausingEmitter(AccessEmitter):
             callee = self.typeof(value.func.name)
             return isinstance(callee, PrimitiveType) and callee.primitive.stable
         return isinstance(value, ir.Arg | ir.Const)
-
-
-def names_read(inst: Any) -> set[str]:
-    """Return the variables that a statement reads."""
-    node = inst.value if isinstance(inst, ir.Assign) else inst
-    read = node.list_vars() if isinstance(node, ir.Inst) else [node]
-    return {each.name for each in read if isinstance(each, ir.Var)}

@@ -23,10 +23,10 @@ from gridmagic.libraries.numba.cpu.compiler import (
     overloads,
     vectors,  # noqa: F401 - they define primitives
 )
+from gridmagic.libraries.numba.cpu.compiler.flow import names_read
 from gridmagic.libraries.numba.cpu.compiler.half import HALF
 from gridmagic.libraries.numba.cpu.compiler.intrinsics import REGISTERS
 from gridmagic.libraries.numba.cpu.compiler.libraries import FP16
-from gridmagic.libraries.numba.cpu.compiler.pausing import names_read
 from gridmagic.libraries.numba.cpu.compiler.primitives import TABLE, Primitive
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 
