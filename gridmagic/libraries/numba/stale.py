@@ -9,10 +9,12 @@ from __future__ import annotations
 import builtins
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import cuda
 
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import cpu, frozen, internals, simulation
@@ -21,6 +23,7 @@ from gridmagic.libraries.numba.internals import Argtypes
 from gridmagic.model.call import Call
 from gridmagic.model.premises import Premises
 from gridmagic.model.stale import StaleGlobal
+from gridmagic.system import driver
 
 LIBRARY_MODULES = re.compile(r"(numba|numpy|builtins|c?math|_?operator)(?!.*\.tests\b)(\.|$)")
 """The modules whose functions Numba itself implements."""
@@ -154,7 +157,34 @@ def _changes_for(kernel: Any, args: Sequence[Any]) -> list[Change]:
         argtypes = programs.argtypes_for(kernel, args)
     elif not internals.declared_signatures(kernel):
         argtypes = tuple(map(kernel.typeof_pyval, args))
-    return changes(kernel, records(kernel, argtypes))
+    own = records(kernel, argtypes)
+    found = changes(kernel, own)
+    if own or not found or argtypes is None:
+        return found
+    # Compiling the kernel may compile a callee afresh, for types that it has not had yet.
+    with _compiled_aside(kernel, argtypes):
+        return changes(kernel, own)
+
+
+@contextmanager
+def _compiled_aside(kernel: Any, argtypes: Argtypes) -> Iterator[None]:
+    """Give a kernel's callees, for a while, the compilations that its launch would give them."""
+    build: Callable[[Any, Argtypes], object]
+    if cpu.is_on():
+        from gridmagic.libraries.numba.cpu.compiler import pipeline
+
+        aside, build = pipeline.compiling_aside(), pipeline.compile_kernel
+    else:
+        aside, build = internals.compiling_aside(_all_callees(kernel)), _compile_for_gpu
+    with aside:
+        with suppress(Exception):  # The launch will raise it.
+            build(kernel, argtypes)
+        yield
+
+
+def _compile_for_gpu(kernel: Any, argtypes: Argtypes) -> Any:
+    capability = driver.default_device().compute_capability
+    return cuda.compile_ptx(kernel.py_func, argtypes, cc=capability)
 
 
 def _watch(watched: list[frozen.Variable], premises: Premises) -> None:
@@ -212,6 +242,10 @@ def _callees(values: Iterable[object]) -> Iterator[Any]:
             yield as_written(value)
 
 
+def _all_callees(function: Any) -> Iterator[Any]:
+    return _callees(one.value for one in _reachable_variables(function, set()))
+
+
 def _definition(function: Any) -> object:
     """Return a value that is equal for a function and the result of running its cell again."""
     signatures = internals.declared_signatures(function)
@@ -246,8 +280,7 @@ def _recovered(function: Any, overload: Any) -> Frozen:
 
 
 def _compiles_as_before(function: Any, overload: Any) -> bool:
-    callees = _callees(one.value for one in _reachable_variables(function, set()))
-    with internals.compiling_aside(callees):
+    with internals.compiling_aside(_all_callees(function)):
         try:
             return internals.compiles_to_the_same(overload, function)
         except Exception:  # It did compile, so something has changed.

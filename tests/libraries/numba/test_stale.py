@@ -274,3 +274,41 @@ def test_a_kernel_from_the_disk_cache(tmp_path):
 
     assert printed("2") == printed("2") == "fused 2\n2\n"
     assert printed("3") == "V has changed\n2 stale-global\n"
+
+
+HELPER = "V = 2\n@cuda.jit(device=True)\ndef f(x):\n    return V + 0 * x"
+
+
+@pytest.mark.parametrize(("argument", "value"), [("1.5", 3), ("np.int64(1)", 2)])
+def test_a_new_kernel_is_warned_only_if_it_gets_its_helpers_old_code(argument, value, define):
+    kernel, run = define(HELPER, "f(np.int64(1))")
+    column(kernel)
+    run(f"V = 3\n@cuda.jit\ndef new(out):\n    out[cuda.blockIdx.y] = f({argument})")
+    new = kernel.py_func.__globals__["new"]
+    assert (len(warnings_of(new)), column(new)) == (value == 2, [value] * 2)
+
+
+@pytest.mark.no_gpu
+@pytest.mark.parametrize(
+    "setup",
+    [
+        HELPER,
+        f"{HELPER}\n@cuda.jit\ndef other():\n    f(1.5)\nother[1, 1]()",
+        "from numba.extending import overload\nV = 2\ndef f(x): pass\n"
+        "overload(f)(lambda x: lambda x: V)",
+    ],
+)
+def test_a_dry_run_freezes_nothing(setup, define):
+    kernel, run = define(setup, "f(1)")
+    with gridmagic.check(dry_run=True):
+        column(kernel)
+    run("V = 3")
+    assert column(kernel) == [3, 3]
+
+
+def test_a_helper_compiles_once_its_missing_global_is_defined(define):
+    kernel, run = define(HELPER.removeprefix("V = 2"), "f(1)")
+    with pytest.raises(Exception, match="'V'"):
+        column(kernel)
+    run("V = 3")
+    assert column(kernel) == [3, 3]

@@ -43,12 +43,13 @@ def program(kernel: Any, argtypes: Argtypes) -> Program | UnsupportedError:
 def compile_error(kernel: Any, args: Sequence[Any]) -> Exception | None:
     """Return the error that compiling a kernel for these arguments would raise on a GPU, if any.
 
-    It leaves the kernel uncompiled, so that a later launch still reads its globals afresh.
+    It leaves the kernel and its callees uncompiled, so that a launch reads their globals afresh.
     """
     try:
         argtypes = argtypes_for(kernel, args)
         if argtypes not in compiled(kernel):
-            pipeline.compile_kernel(kernel, argtypes)
+            with pipeline.compiling_aside():
+                pipeline.compile_kernel(kernel, argtypes)
     except UnsupportedError:  # A limit of the engine says nothing about the kernel.
         return None
     except (NumbaError, UnsupportedBytecodeError, TypeError, ValueError, RuntimeError) as error:

@@ -37,6 +37,9 @@ _TEMPLATE_BASES = (
 INLINED: set[Callable[..., Any]] = set()
 """The implementations that Numba would inline, which may therefore return a view."""
 
+RESOLVED: dict[object, tuple[Any, Any] | str] = {}
+"""What each overload has answered for some types."""
+
 jitted = cache(numba.njit)
 """Gives a plain function the one dispatcher that stands for it from then on."""
 
@@ -132,7 +135,9 @@ def _attempts(
         plain = tuple(map(types.unliteral, args)), {n: types.unliteral(t) for n, t in kws.items()}
         variants = [plain, (tuple(args), dict(kws))]
         for positional, named in variants[:: -1 if template.prefer_literal else 1]:
-            yield _resolve(template, positional, tuple(named.items()))
+            if (call := (template, positional, tuple(named.items()))) not in RESOLVED:
+                RESOLVED[call] = _resolve(*call)
+            yield RESOLVED[call]
 
 
 def attribute(owner: Any, name: str) -> Any:
@@ -224,7 +229,6 @@ def _as_call(state: Any, node: Any) -> tuple[object, list[Any]]:
     return None, []
 
 
-@cache
 def _resolve(
     template: Any, args: tuple[Any, ...], keywords: tuple[tuple[str, Any], ...]
 ) -> tuple[Any, Any] | str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -22,7 +23,7 @@ from gridmagic.libraries.numba.cpu.compiler.context import TYPING
 from gridmagic.libraries.numba.cpu.compiler.emitter import INT32, WORD
 from gridmagic.libraries.numba.cpu.compiler.half import HALF, with_half
 from gridmagic.libraries.numba.cpu.compiler.optimising import SparingLibrary
-from gridmagic.libraries.numba.cpu.compiler.overloads import INLINED, OverloadCalls
+from gridmagic.libraries.numba.cpu.compiler.overloads import INLINED, RESOLVED, OverloadCalls
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.cpu.compiler.substitution import Substitution
 from gridmagic.libraries.numba.frozen import frozen_by
@@ -85,7 +86,26 @@ def device_function(function: Any) -> Any:
                 del _device_functions[function]
                 raise
             twin.disable_compile()
+    # Numba remembers a failure, which defining a missing global may have cured.
+    _device_functions[function]._compiler._failed_cache.clear()
     return _device_functions[function]
+
+
+@contextmanager
+def compiling_aside() -> Iterator[None]:
+    """Forget the device functions that are compiled inside, so that they freeze no globals."""
+    known = {function: set(twin.overloads) for function, twin in _device_functions.items()}
+    resolved = set(RESOLVED)
+    try:
+        yield
+    finally:
+        for call in RESOLVED.keys() - resolved:
+            del RESOLVED[call]
+        for function, twin in list(_device_functions.items()):
+            if function not in known:
+                del _device_functions[function]
+            for argtypes in twin.overloads.keys() - known.get(function, ()):
+                del twin.overloads[argtypes]
 
 
 def compiled_as_device_function(function: Any) -> list[Any]:
