@@ -1,7 +1,13 @@
-"""One small kernel in each library, so that a test can be written once for both."""
+"""One small kernel in each library, so that a test can be written once for all."""
+
+import warnings
+from importlib import import_module
 
 import numpy as np
+import pytest
 from numba import cuda
+
+import gridmagic
 
 MARK = """
 extern "C" __global__ void mark(float* out, long long n) {
@@ -55,3 +61,52 @@ class Cupy:
 
     def source(self, grid, block):
         return f"kernel({grid}, {block}, (out, out.size))"
+
+
+class CupyxJit(Cupy):
+    name = "cupyx.jit"
+
+    def __init__(self, cupy):
+        self.jit = jit = pytest.importorskip("cupyx.jit", exc_type=ImportError)
+
+        def mark(out, n):
+            i = jit.grid(1)
+            if i < n and jit.blockIdx.y == 0 and jit.blockIdx.z == 0:
+                out[i] = 1
+
+        self.kernel, self.arrays = self.jitted(mark), cupy
+
+    def jitted(self, function, **options):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FutureWarning)  # CuPy calls it experimental.
+            return self.jit.rawkernel(**options)(function)
+
+
+class CudaCore(Cupy):
+    name = "cuda.core"
+
+    def __init__(self, cupy):
+        self.api, self.arrays = self.home(), cupy
+        self.api.Device().set_current()
+        self.stream = self.api.Device().default_stream
+        self.kernel = self.compiled(MARK, "mark")
+
+    @staticmethod
+    def home():
+        core = import_module("cuda.core")
+        return core if hasattr(core, "launch") else import_module("cuda.core.experimental")
+
+    def compiled(self, code, name):
+        with gridmagic.check():  # On a GPU, this is how a kernel's source becomes known.
+            binary = self.api.Program(code, "c++").compile("cubin", [name] * ("<" in name))
+            return binary.get_kernel(name)
+
+    def call(self, kernel, grid, block, *args):
+        try:
+            config = self.api.LaunchConfig(grid=grid, block=block)
+        except ValueError:
+            pytest.skip("LaunchConfig itself refuses these sizes")
+        self.api.launch(self.stream, config, kernel, *args)
+
+    def launch(self, grid, block, out):
+        self.call(self.kernel, grid, block, out.data.ptr, out.size)

@@ -30,7 +30,8 @@ def judge(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
     if is_struct and type(value) not in (list, tuple):
         yield from raw_structs.judge(call, position, parameter, subject)
         return
-    if isinstance(value, _NUMBERS):
+    on_device = hasattr(type(value), "__cuda_array_interface__") and _is_own(call, value)
+    if isinstance(value, _NUMBERS) and not on_device:  # An address may know its array.
         raw_numbers.rely_on(call, position, parameter)
         yield from raw_numbers.judge(subject, parameter, value, dialect)
         return
@@ -39,7 +40,6 @@ def judge(call: Call, position: int, parameter: Parameter) -> Iterator[Finding]:
         yield _unsupported(subject, parameter, value, dialect)
         return
     on_host = isinstance(value, np.ndarray)
-    on_device = hasattr(type(value), "__cuda_array_interface__") and _is_own(call, value)
     takes_address = kind.pointers > 0 if kind else parameter.size in (8, None)
     if not (on_device and takes_address):  # Reading the layout tells the type as well.
         call.premises.same(call.args, position, type)

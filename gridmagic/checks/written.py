@@ -7,6 +7,7 @@ that made the launch, and know their ``parent``; ``assignments.followed`` leads 
 from __future__ import annotations
 
 import ast
+from types import FrameType
 
 from gridmagic.languages.python.assignments import followed
 from gridmagic.model.call import Call
@@ -15,9 +16,14 @@ from gridmagic.model.dialect import LaunchSyntax, unstarred
 
 def launching_call(call: Call) -> ast.Call | None:
     """Return the expression that is making a launch, if its source can be had."""
+    return expression_running_in(call.frame)
+
+
+def expression_running_in(frame: FrameType) -> ast.Call | None:
+    """Return the call that a frame is making, if its source can be had."""
     import executing
 
-    node = executing.Source.executing(call.frame).node
+    node = executing.Source.executing(frame).node
     return node if isinstance(node, ast.Call) else None
 
 

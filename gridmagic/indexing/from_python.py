@@ -1,4 +1,4 @@
-"""Reduce a Numba kernel to what the reader understands."""
+"""Reduce a kernel in Python to what the reader understands."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _CONVERSIONS = {"int": "<int64>", "int64": "<int64>", "uint64": "<int64>", "intp
 }
 _COOPERATIVE = re.compile(r"shared|sync|shfl|lane|mask|fence|cg|grid|Idx|Dim")
 """Finds the names in ``numba.cuda`` whose meaning depends on how threads are grouped."""
-_LIBRARIES = ("builtins", "math", "cmath", "_operator", "numpy", "numba")
+_LIBRARIES = ("builtins", "math", "cmath", "_operator", "numpy", "numba", "numba_cuda_mlir", "cupy")
 """The packages whose other functions mean the same in any thread."""
 
 
@@ -100,8 +100,8 @@ class _Translator(ast.NodeTransformer):
         if len(arguments) == 1 and (conversion := _conversion(callee)):
             # Numba does its arithmetic in 64 bits, whatever the operands' types.
             return call("<int64>", call(conversion, *arguments))
-        if callee is range or callee is len:
-            return call(callee.__name__, *arguments)
+        if callee is range or callee is len or name == "range":
+            return call(name or callee.__name__, *arguments)
         if hasattr(callee, "py_func") and (followed := self._follow(callee, arguments)):
             return followed
         is_local = callee is python_source.UNKNOWN and isinstance(node.func, ast.Name)

@@ -21,6 +21,8 @@ from gridmagic.languages.python import syntax as cell_syntax
 UNKNOWN: Final = object()
 """What an expression resolves to when only running the function would tell."""
 
+_HOMES = ("numba.cuda", "numba_cuda_mlir.cuda", "cupyx.jit")
+"""The modules that give CUDA's names to a kernel in Python. They spell them much alike."""
 _NAMESPACES = ("atomic", "cg", "const", "fp16", "libdevice", "local", "shared")
 """The members of ``numba.cuda`` that hold device functions of their own."""
 
@@ -159,19 +161,25 @@ def bound_name(node: ast.AST) -> str | None:
 
 
 def cuda_name_of(value: object) -> str | None:
-    """Return an object's name in ``numba.cuda``, if it has one."""
-    cuda = sys.modules.get("numba.cuda")
-    if cuda is None or value is UNKNOWN:
+    """Return an object's name in ``numba.cuda``, or its counterpart's, if it has one."""
+    if value is UNKNOWN:
         return None
-    if value is cuda or type(value).__name__ == "FakeCUDAModule":  # The simulator's stand-in.
+    if type(value).__name__ == "FakeCUDAModule":  # The simulator's stand-in.
+        return ""
+    found = (_name_in(sys.modules[home], value) for home in _HOMES if sys.modules.get(home))
+    return next((name for name in found if name is not None), None)
+
+
+def _name_in(cuda: ModuleType, value: object) -> str | None:
+    if value is cuda:
         return ""
     # Numbers, strings and the modules that it imports are shared with unrelated code.
-    is_submodule = isinstance(value, ModuleType) and value.__name__.startswith("numba.cuda.")
-    if not (callable(value) or is_submodule):
+    home = value.__name__ if isinstance(value, ModuleType) else type(value).__module__
+    if not (callable(value) or home.startswith(f"{cuda.__name__}.")):
         return None
     owners = [("", cuda), *((f"{name}.", getattr(cuda, name, None)) for name in _NAMESPACES)]
     names = (
-        prefix + name
+        prefix + name.replace("atomic_", "atomic.")
         for prefix, owner in owners
         for name, member in getattr(owner, "__dict__", {}).items()
         if member is value and not name.startswith("_")

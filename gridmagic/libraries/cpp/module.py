@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import linecache
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,6 +17,8 @@ from gridmagic.libraries.cpp.program import CppProgram
 if TYPE_CHECKING:
     from gridmagic.engine import ptx
 
+_LINE_DIRECTIVE = re.compile(r'^#line \d+ ("[^"\n]*")$', re.MULTILINE)
+
 
 class EngineModule:
     """One compiled source: its kernels, and the memory of its variables."""
@@ -26,7 +30,7 @@ class EngineModule:
     def __init__(self, origin: CppProgram | bytes, compute_capability: tuple[int, int]) -> None:
         self._sources: dict[str, str] = {}
         if isinstance(origin, CppProgram):
-            self._sources[FILE] = origin.code
+            self._sources = {FILE: origin.code} | _files_named_in(origin.code)
             plain = origin.without_debug()
             try:
                 with_lines = replace(plain, options=(*plain.options, "-lineinfo"))
@@ -71,3 +75,9 @@ class EngineModule:
         from gridmagic.engine import ptx  # It takes a while to import.
 
         return ptx.LoadedModule(self.compiled.text, self._sources)
+
+
+def _files_named_in(code: str) -> dict[str, str]:
+    """Return the text of each file that the code says it was generated from."""
+    paths = {path[1:-1].replace("\\\\", "\\") for path in _LINE_DIRECTIVE.findall(code)}
+    return {path: text for path in paths if (text := "".join(linecache.getlines(path)))}

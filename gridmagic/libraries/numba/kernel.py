@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import math
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import zip_longest
-from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gridmagic.indexing import from_python
-from gridmagic.indexing.reader import Body
-from gridmagic.languages.python import source as python_source
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import cpu, simulation
 from gridmagic.libraries.numba.dialect import NUMBA
+from gridmagic.libraries.python.kernel import PythonKernel, rely_on_kinds
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
-from gridmagic.model.dimensions import Dim3
 from gridmagic.model.errors import gist
 from gridmagic.model.guard import Guard
-from gridmagic.model.indexing import Indexing
 from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
 from gridmagic.model.observation import Observation
@@ -37,7 +29,7 @@ from gridmagic.model.stale import StaleGlobal
 from gridmagic.system import driver
 
 
-class NumbaKernel(Kernel):
+class NumbaKernel(PythonKernel):
     """A ``@cuda.jit`` function."""
 
     library = "numba"
@@ -45,7 +37,7 @@ class NumbaKernel(Kernel):
 
     def __init__(self, native: Any, tasks: int | None = None, config: Any = None) -> None:
         """``config`` is Numba's own object for this launch's configuration, if it made one."""
-        super().__init__(native, native.py_func.__name__)
+        super().__init__(native, native.py_func)
         self.tasks = tasks
         self.derived = isinstance(native, FusedLauncher)
         self.ignores_surplus = getattr(native, "specialized", False)
@@ -61,23 +53,15 @@ class NumbaKernel(Kernel):
                 "rejected" if hasattr(dispatcher, "LaunchConfig") else "accepted"
             )
 
-    def parameter_names(self) -> Sequence[str]:
-        code = self.native.py_func.__code__
-        return tuple(code.co_varnames[: code.co_argcount])
-
     def parameters(self) -> Sequence[Parameter] | None:
-        function, names = self.native.py_func, self.parameter_names()
-        optional = len(function.__defaults__ or ())
-        if optional > 0 or function.__code__.co_flags & inspect.CO_VARARGS:
+        if super().parameters() is None:
             return None
+        names = self.parameter_names()
         # With one signature, Numba skips its dispatch and takes any array for the declared type.
         unconverted = self.ignores_surplus and not self.native.extensions
         declared = self.native.nopython_signatures[0].args if unconverted else ()
         types = map(_array_type, declared[: len(names)])
         return [Parameter(name, kind) for name, kind in zip_longest(names, types)]
-
-    def indexing(self, block: Dim3) -> Indexing:
-        return self._study.body.indexing(block)
 
     @staticmethod
     def copied_back(value: Any) -> Any:
@@ -88,18 +72,16 @@ class NumbaKernel(Kernel):
     def compile_error(self, call: Call, device: Device) -> str | None:
         if simulation.made(self.native) or not call.lists_arguments:
             return None
-        for position in range(len(call.args)):
-            call.premises.same(call.args, position, _kind)
+        rely_on_kinds(call)
         on_engine = self.on_cpu or driver.why_no_gpu()
         error = (self._error_on_engine if on_engine else self._error_on_gpu)(tuple(call.args))
         return None if error is None else _explained(error)
 
     def resources(self, call: Call, device: Device) -> Resources | None:
         if self.on_cpu or driver.why_no_gpu():
-            return Resources(None, self._study.declared_shared, self._launch_bound())
+            return Resources(None, self.facts.declared_shared, self._launch_bound())
         if call.dry_run or not device.present:  # No driver will object when the types change.
-            for position in range(len(call.args)):
-                call.premises.same(call.args, position, _kind)
+            rely_on_kinds(call)
         try:
             self._compiled = self._compile(tuple(call.args))
         except Exception:
@@ -111,9 +93,6 @@ class NumbaKernel(Kernel):
             return here
         return Resources(None, here.static_shared, self._launch_bound(), here.max_dynamic_shared)
 
-    def body(self) -> FunctionType:
-        return self.native.py_func  # type: ignore[no-any-return]
-
     def with_body(self, body: Any) -> Kernel:
         from numba import cuda
 
@@ -122,7 +101,7 @@ class NumbaKernel(Kernel):
         return NumbaKernel(cuda.jit(*stated, **native.targetoptions)(body))
 
     def is_cooperative(self) -> bool:
-        return bool(self._compiled.cooperative if self._compiled else self._study.syncs_grid)
+        return bool(self._compiled.cooperative if self._compiled else self.facts.syncs_grid)
 
     def fuse(self, call: Call | None = None) -> Fused:
         from gridmagic.libraries.numba.fusion import launcher
@@ -148,13 +127,6 @@ class NumbaKernel(Kernel):
         from gridmagic.libraries.numba.cpu import launcher
 
         launcher.replay(self.native, call.args, call.block, call.shared_mem, seen)
-
-    @cached_property
-    def _study(self) -> _SourceFacts:
-        function = self.native.py_func
-        if function not in _studies:
-            _studies[function] = _study(function, self.parameter_names())
-        return _studies[function]
 
     def _error_on_engine(self, args: tuple[Any, ...]) -> Exception | None:
         from gridmagic.libraries.numba.cpu import programs
@@ -210,35 +182,8 @@ def is_kernel(value: object) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class _SourceFacts:
-    """What one function's source shows. It does not keep the function, or its globals, alive."""
-
-    body: Body = field(default_factory=Body)
-    syncs_grid: bool = False
-    declared_shared: int | None = None
-    """The bytes of the shared arrays that the kernel itself declares with a constant size."""
-
-
 _compiling: WeakKeyDictionary[Any, set[tuple[Any, ...]]] = WeakKeyDictionary()
 """For each kernel, the types of arguments for which a dry run has seen it compile."""
-_studies: WeakKeyDictionary[Any, _SourceFacts] = WeakKeyDictionary()
-
-
-def _study(function: Any, parameter_names: Sequence[str]) -> _SourceFacts:
-    try:
-        source = python_source.read(function)
-    except python_source.NoSourceError:
-        return _SourceFacts()
-    nodes = list(source.walk())
-    calls = [(source.cuda_name(node.func), node) for node in nodes if isinstance(node, ast.Call)]
-    syncs = any(isinstance(node, ast.Attribute) and node.attr == "sync" for node in nodes)
-    arrays = (from_python.shared_array(source, node) for _, node in calls)
-    return _SourceFacts(
-        Body(from_python.translate(source).copy, parameter_names),
-        syncs and any(name == "cg.this_grid" for name, _ in calls),
-        sum(count * itemsize for count, itemsize in filter(None, arrays)) or None,
-    )
 
 
 def _explained(error: Exception) -> str:
@@ -262,10 +207,6 @@ class _Stop(Exception):  # noqa: N818 - It is no error.
 
 def _stop(kernel: Any, config: Any) -> None:
     raise _Stop(kernel)
-
-
-def _kind(value: Any) -> tuple[object, ...]:
-    return type(value), getattr(value, "dtype", None), getattr(value, "ndim", None)
 
 
 def function_of(compiled: Any) -> int:

@@ -22,7 +22,7 @@ from gridmagic.model.observation import Observation
 
 
 def launch(
-    native: Any,
+    kernel: CupyKernel,
     grid: Any,
     block: Any,
     args: Sequence[Any],
@@ -34,11 +34,11 @@ def launch(
     grid, block = _clamped(grid, "grid"), _clamped(block, "block")
     if enable_cooperative_groups:
         grid = _resident(grid, block, shared_mem)
-    run(native, grid, block, args, shared_mem, stream, any_grid=False)
+    run(kernel, grid, block, args, shared_mem, stream, any_grid=False)
 
 
 def run(
-    native: Any,
+    kernel: CupyKernel,
     grid: Dim3,
     block: Any,
     args: Sequence[Any],
@@ -49,12 +49,14 @@ def run(
 ) -> None:
     """Run a grid as it is. The engine has no limit on y and z, so it needs nothing fused."""
     if not cpu.is_on():
-        raise RuntimeError(f"{native.name} was made in CPU mode, which is off. Make it again.")
+        raise RuntimeError(f"{kernel.name} was made in CPU mode, which is off. Make it again.")
     if stream is not None and not hasattr(stream, "ptr"):
         raise TypeError(f"A stream is a cp.cuda.Stream or None, not {type(stream).__name__}.")
-    kernel, block = CupyKernel(native), _clamped(block, "block")
+    block = _clamped(block, "block")
     job = _job(kernel, grid, block, args, operator.index(shared_mem))
-    jobs.run(job, kernel, module_of(native), "made with enable_cooperative_groups=True", any_grid)
+    jobs.run(
+        job, kernel, module_of(kernel.native), "made with enable_cooperative_groups=True", any_grid
+    )
 
 
 def replay(

@@ -19,34 +19,52 @@ from gridmagic.libraries.cupy.cpu.errors import needs_gpu
 
 _PACKAGES = ("cupy", "cupyx")
 
+_JIT = "cupyx.jit"
+"""The one part of CuPy itself that CPU mode uses. It turns Python into C++, and needs no GPU."""
+
+_undo = ExitStack()
+
 
 @contextmanager
 def replaced_modules() -> Iterator[None]:
     """Replace the modules that are loaded, and those that get imported, until the context ends."""
-    with ExitStack() as stack:
-        loaded = {name: module for name, module in sys.modules.copy().items() if _is_public(name)}
-        stack.callback(sys.modules.update, loaded)
-        for name, module in loaded.items():
-            # CuPy loads some modules lazily, when they are first touched. Those are set aside.
-            if type(module) is ModuleType and name in _contents():
-                stack.enter_context(_exchanged(module))
-            else:
-                del sys.modules[name]
-        importer = _Importer(stack)
-        # Finders that only watch imports come first, and have to see these too.
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), importer)
-        stack.callback(sys.meta_path.remove, importer)
+    with _undo:
+        _replace()
         yield
+
+
+@contextmanager
+def set_aside() -> Iterator[None]:
+    """Let CuPy's own modules through for a moment."""
+    _undo.close()
+    try:
+        yield
+    finally:
+        _replace()
+
+
+def _replace() -> None:
+    loaded = {name: module for name, module in sys.modules.copy().items() if _is_replaced(name)}
+    _undo.callback(sys.modules.update, loaded)
+    for name, module in loaded.items():
+        # CuPy loads some modules lazily, when they are first touched. Those are left out.
+        if type(module) is ModuleType and name in _contents():
+            _undo.enter_context(_exchanged(module))
+        else:
+            del sys.modules[name]
+    importer = _Importer()
+    # Finders that only watch imports come first, and have to see these too.
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), importer)
+    _undo.callback(sys.meta_path.remove, importer)
 
 
 class _Importer(MetaPathFinder, Loader):
     """Makes the stand-in's modules, and refuses the rest of CuPy's."""
 
-    def __init__(self, undo: ExitStack) -> None:
-        self._undo = undo
-
     def find_spec(self, name: str, *where: object) -> ModuleSpec | None:
-        if not _is_public(name):
+        if name == _JIT:
+            return _installed_jit()
+        if not _is_replaced(name):
             return None
         if name not in _contents():
             raise ImportError(needs_gpu(name), name=name)
@@ -55,8 +73,16 @@ class _Importer(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         # Once CPU mode has ended, names that are still bound to this module lead to CuPy's own.
         vars(module)["__getattr__"] = partial(_forwarded, module.__name__)
-        self._undo.callback(sys.modules.pop, module.__name__, None)
-        self._undo.enter_context(_exchanged(module))
+        _undo.callback(sys.modules.pop, module.__name__, None)
+        _undo.enter_context(_exchanged(module))
+
+
+def _installed_jit() -> ModuleSpec | None:
+    if PathFinder.find_spec("cupy") is None:
+        raise ImportError(f"{_JIT} needs CuPy itself to be installed, but no GPU.", name=_JIT)
+    import_module("cupy")  # What waits for that import has to meet the stand-in.
+    with set_aside():
+        return import_module(_JIT).__spec__
 
 
 @contextmanager
@@ -76,7 +102,7 @@ def _exchanged(module: ModuleType) -> Iterator[None]:
 
 
 def _missing(module: str, name: str) -> ModuleType:
-    if (path := f"{module}.{name}") in _contents():
+    if (path := f"{module}.{name}") in (*_contents(), _JIT):
         return import_module(path)
     raise AttributeError(needs_gpu(path))
 
@@ -87,8 +113,9 @@ def _forwarded(module: str, name: str) -> Any:
     return getattr(import_module(module), name)
 
 
-def _is_public(module: str) -> bool:
-    return module.partition(".")[0] in _PACKAGES and "._" not in module
+def _is_replaced(module: str) -> bool:
+    is_public = module.partition(".")[0] in _PACKAGES and "._" not in module
+    return is_public and not module.startswith(_JIT)
 
 
 def _is_foreign_module(value: object) -> bool:

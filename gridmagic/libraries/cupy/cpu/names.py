@@ -65,6 +65,7 @@ MODULES: dict[str, dict[str, Any]] = {
         **_of(functions, "asnumpy get_array_module"),
         **_of(raw, "RawKernel RawModule"),
         "__version__": "14.0.0+cpu",
+        "disable_experimental_feature_warning": False,
         "is_available": lambda: True,
         "get_default_memory_pool": lambda: _pool,
         "get_default_pinned_memory_pool": lambda: _pinned_pool,

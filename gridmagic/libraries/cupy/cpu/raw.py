@@ -67,7 +67,7 @@ class RawKernel:
         """What launches it with no check in between."""
         from gridmagic.libraries.cupy.cpu import launcher  # The engine takes a while to import.
 
-        return partial(launcher.launch, self)
+        return partial(launcher.launch, CupyKernel(self))
 
     def compile(self, log_stream: TextIO | None = None) -> None:
         module = module_of(self)

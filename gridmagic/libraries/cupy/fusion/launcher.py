@@ -11,6 +11,7 @@ from gridmagic.languages.ptx.variables import Variable
 from gridmagic.libraries.cpp.fusing import launches, registers_of, reject_alias
 from gridmagic.libraries.cpp.verify import variables_to_copy, verified
 from gridmagic.libraries.cupy import cpu
+from gridmagic.libraries.cupy.kernel import CupyKernel
 from gridmagic.libraries.cupy.nvrtc import CudaProgram, name_of, on_gpu
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.model.devices import Device
@@ -68,7 +69,7 @@ class FusedRawKernel(FusedLauncher):
             from gridmagic.libraries.cupy.cpu import launcher
 
             if launches(grid):  # The engine has no limit on y and z, so the original runs.
-                launcher.run(self.original, as_dim3(grid), block, args, shared_mem, stream)
+                launcher.run(CupyKernel(self.original), as_dim3(grid), block, args, shared_mem, stream)
             return
         if shared_mem or self.variables:
             self._catch_up(args, shared_mem, stream)

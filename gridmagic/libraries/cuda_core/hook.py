@@ -1,0 +1,89 @@
+"""Intercept ``cuda.core.launch``: the library's own, and in CPU mode the stand-in's."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from gridmagic.libraries.cuda_core import addresses, origins
+from gridmagic.libraries.cuda_core.cpu import modules
+from gridmagic.model.kernel import Kernel
+from gridmagic.model.library import Configuration, Gate, Hook, Request, Runner
+from gridmagic.system.redirection import redirected
+
+
+class _Request(tuple[Any, ...]):
+    """Hashes as the parts of a launch that its verdict rests on, and carries the launch itself."""
+
+    given: tuple[Any, Any, Any]
+    """The stream, the configuration and the kernel."""
+
+
+class _CoreHook(Hook):
+    def __init__(self, launch: Callable[..., None]) -> None:
+        self._run: Runner = lambda args, request: launch(*request.given, *args)
+
+    @staticmethod
+    def configuration(request: Request) -> Configuration:
+        _, grid, block, shared_mem, cluster, cooperative = request
+        stream, _, kernel = request.given
+        if cluster and modules.grid_counts_clusters():
+            grid = tuple(count * size for count, size in zip(grid, cluster, strict=True))
+        return (kernel, cluster, cooperative), grid, block, shared_mem, stream
+
+    def arguments(self, frame: FrameType, request: Request, args: Sequence[Any]) -> Sequence[Any]:
+        return addresses.interpreted(frame, args)
+
+    def kernel(self, request: Request) -> Kernel:
+        from gridmagic.libraries.cuda_core.kernel import CoreKernel
+
+        kernel, cluster, cooperative = self.configuration(request)[0]
+        return CoreKernel(kernel, bool(cluster), bool(cooperative))
+
+    def runner(self, request: Request) -> Runner:
+        return self._run
+
+
+@contextmanager
+def intercept(gate: Gate) -> Iterator[None]:
+    """Send every launch to the gate until the context ends."""
+    with ExitStack() as stack:
+        if modules.is_on():
+            from gridmagic.libraries.cuda_core.cpu import launches as core
+        else:
+            core = modules.installed_api()
+            stack.enter_context(origins.recording(core))
+        stack.enter_context(redirected(core.launch, partial(_checked, gate, core)))
+        yield
+
+
+def _checked(gate: Gate, core: Any, launch: Callable[..., None], depth: int) -> Callable[..., None]:
+    enter, getframe = gate.entrance(_CoreHook(launch)), sys._getframe
+    config_type, kernel_type, address_of = core.LaunchConfig, core.Kernel, addresses.known.get
+    is_numbas = modules.BUILT_ON_IT.__getitem__
+    old_name = hasattr(config_type, "cooperative_launch")
+
+    def checked_launch(stream: Any, config: Any, kernel: Any, *args: Any) -> None:
+        frame = getframe(depth)
+        if is_numbas(frame.f_globals.get("__package__")) or not isinstance(kernel, kernel_type):
+            return launch(stream, config, kernel, *args)
+        if not isinstance(config, config_type):
+            if not isinstance(config, dict):
+                return launch(stream, config, kernel, *args)  # It says what is wrong.
+            config = config_type(**config)
+        together = config.cooperative_launch if old_name else config.is_cooperative
+        request = _Request(
+            (id(kernel), config.grid, config.block, config.shmem_size, config.cluster, together)
+        )
+        request.given = stream, config, kernel
+        try:  # noqa: SIM105 - `suppress` would take as long as all the rest.
+            args = tuple(map(address_of, args, args))
+        except TypeError:  # An argument cannot be hashed.
+            pass
+        return enter(frame, request, args)
+
+    return checked_launch
