@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from gridmagic.fixes.grid import ceiling
 from gridmagic.fixes.proposal import Proposal
+from gridmagic.fixes.readers import other_readers
 from gridmagic.fixes.scene import Scene
-from gridmagic.fixes.trees import around
 from gridmagic.model.dimensions import Dim3, as_dim3
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Edit
@@ -49,13 +49,13 @@ def _at_their_source(
     """Change the number that the block comes from, and its copies in the grid's division."""
     trees = scene.trees
     source = trees.followed(block)
-    if not isinstance(source, ast.Constant) or _serves_elsewhere(scene, source):
+    if not isinstance(source, ast.Constant) or other_readers(scene, source):
         return
     count = trees.followed(grid)
     if isinstance(count, ast.Constant) and count.value == 1 and source is not block:
         return  # In `k[1, n]` the variable is the size of the job.
     yield trees.replace(source, str(new))
-    if isinstance(count, ast.Constant) and not _serves_elsewhere(scene, count):
+    if isinstance(count, ast.Constant) and not other_readers(scene, count):
         yield trees.replace(count, str(-(-int(ast.literal_eval(count)) * old // new)))
     for node in ast.walk(count) if old > 2 else ():  # The 1 of `n + threads - 1` is no copy.
         if isinstance(node, ast.Constant) and node is not count and node.value in (old, old - 1):
@@ -67,7 +67,7 @@ def _in_the_launch(
 ) -> Iterator[Edit]:
     """Leave the variables as they are, and share out the same threads anew."""
     trees = scene.trees
-    if _serves_elsewhere(scene, grid) or _serves_elsewhere(scene, block):
+    if other_readers(scene, grid) or other_readers(scene, block):
         return
     yield trees.replace(block, str(new))
     if isinstance(grid, ast.Constant) and isinstance(block, ast.Constant):
@@ -87,7 +87,7 @@ def _on_new_axes(scene: Scene, axes: list[int], block: Dim3) -> Iterator[Edit]:
     if not (axes and launch and launch.block):
         return
     grids, blocks = scene.axes(launch.grid), scene.axes(launch.block)
-    if any(_serves_elsewhere(scene, node) for node in (*blocks, *(grids[axis] for axis in axes))):
+    if any(other_readers(scene, node) for node in (*blocks, *(grids[axis] for axis in axes))):
         return
     written = trees.followed(launch.block)
     added = "".join(f", {threads}" for threads in block[len(blocks) : axes[-1] + 1])
@@ -102,31 +102,3 @@ def _on_new_axes(scene: Scene, axes: list[int], block: Dim3) -> Iterator[Edit]:
             yield trees.replace(count, str(-(-int(ast.literal_eval(count)) // block[axis])))
         else:
             yield trees.replace(count, ceiling(trees.operand(count), str(block[axis])))
-
-
-def _serves_elsewhere(scene: Scene, node: ast.expr) -> bool:
-    """Whether more than this launch, and ``print``, reads the variable that a node is part of."""
-    trees = scene.trees
-    statement = next(outer for outer in around(node) if isinstance(outer, ast.stmt))
-    if scene.node in around(node):
-        return False
-    stored = (one for one in ast.walk(statement) if isinstance(one, ast.Name))
-    names = {one.id for one in stored if isinstance(one.ctx, ast.Store)}
-    cells = list(scene.notebook.history())
-    # Of a cell that has run several times, only the last run counts.
-    later = {cell.id or cell.text: cell for cell in cells[cells.index(trees.origin(node)[0]) :]}
-    nodes = [one for cell in later.values() for one in ast.walk(trees.of(cell))]
-    harmless: set[ast.AST] = set()
-    for call in (one for one in nodes if isinstance(one, ast.Call)):
-        if ast.unparse(call.func) == "print":
-            harmless.update(ast.walk(call))
-    assert scene.launch is not None
-    for part in filter(None, (scene.launch.grid, scene.launch.block, scene.launch.shared_mem)):
-        harmless.update(trees.feeding(part))
-    return any(
-        isinstance(one, ast.Name)
-        and isinstance(one.ctx, ast.Load)
-        and one.id in names
-        and one not in harmless
-        for one in nodes
-    )

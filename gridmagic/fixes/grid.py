@@ -6,7 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from gridmagic.fixes.proposal import Proposal
+from gridmagic.fixes.readers import other_readers
 from gridmagic.fixes.scene import Scene
+from gridmagic.fixes.trees import around
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Edit
 
@@ -75,6 +77,9 @@ def _as_ceiling(scene: Scene, whole: ast.expr, division: ast.BinOp, threads: int
     share = scene.evaluator.number(division.right) or 0
     if share > threads > 0 and share % threads:
         return  # The divisor is not the block's, so rounding up could only cover this one size.
+    readers = (outer for name in other_readers(scene, whole) for outer in around(name))
+    if any(isinstance(outer, ast.BinOp | ast.Slice) for outer in readers):
+        return  # As in `tail = n - blocks * threads`, which counts on rounding down.
     divisor = trees.operand(division.right)
     if isinstance(division.op, ast.RShift):
         divisor = str(1 << int(divisor)) if divisor.isdecimal() else f"(1 << {divisor})"

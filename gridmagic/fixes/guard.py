@@ -21,6 +21,8 @@ from gridmagic.model.splices import Splice
 _LIKE_A_SIZE = re.compile(
     r"[nm]|n_?el\w*|num_?el\w*|\w*(size|len|length|count)|total", re.IGNORECASE
 )
+_RANDOM_STATE = ("s0", "s1")
+"""The fields of Numba's generator. A spare thread need not advance its own."""
 
 
 class _Length(NamedTuple):
@@ -104,7 +106,11 @@ class _Indices:
     def effects(self) -> Iterator[Part]:
         """Yield the stores and the calls that may change an argument."""
         body = self.kernel.body
-        arrays = {name for name, value in self.values.items() if getattr(value, "shape", None)}
+        arrays = {
+            name
+            for name, value in self.values.items()
+            if getattr(value, "shape", None) and value.dtype.names != _RANDOM_STATE
+        }
         for assignment in body.find("assignment"):
             views = (
                 one for one in assignment.parts[-1].find("name", "element") if self._is_view(one)
@@ -261,7 +267,8 @@ def _zero_is_neutral(indices: _Indices, name: str) -> bool:
                 continue
             operators = {outer.label for outer in path[1:] if outer.kind != "other"}
             allowed = {"+=", "+", "*"} if "+=" in operators else {"=", "+", "add", "atomicAdd"}
-            if not all(label in allowed or "shfl" in label for label in operators):
+            is_copy = part.kind == "name" and target != held and operators <= {"=", "*"}
+            if not is_copy and not all(label in allowed or "shfl" in label for label in operators):
                 return False
             terms = [one for one in path[-1].find("name", "element") if one.label == held]
             reads = sum(not one.is_target for one in terms)
@@ -269,8 +276,9 @@ def _zero_is_neutral(indices: _Indices, name: str) -> bool:
                 summed = True
             elif target is None or target in indices.values or part.kind == "element":
                 escapes = True
-            if operators <= {"=", "+"} and target and target not in (*names, *indices.values):
-                names += [target] if reads == 1 else []
+            is_copy = is_copy or (operators <= {"=", "+"} and reads == 1)
+            if is_copy and target and target not in (*names, *indices.values):
+                names.append(target)
     return summed or not escapes
 
 

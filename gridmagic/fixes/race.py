@@ -51,6 +51,8 @@ def add_barrier(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     if not racing:
         return
     first, last = (choose(racing, key=lambda part: part.start) for choose in (min, max))
+    if _is_an_update(kernel, first, last):
+        return  # Threads that store equal values would pass the trial, and still lose updates.
     common = (part for part in last.around() if part in first.around())
     for block in (part for part in common if _is_uniform(kernel, part)):
         earlier, later = (_child(block, part) for part in (first, last))
@@ -61,6 +63,15 @@ def add_barrier(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         ):  # One round of the loop races with the next.
             at_end = kernel.insert_after(block.parts[-1], barrier)
             yield from scene.rewritten("Add a barrier", [at_end])
+
+
+def _is_an_update(kernel: KernelText, load: Part, store: Part) -> bool:
+    """Whether each thread that loads an element stores what it made of it back there."""
+    if not (store.is_target and store.parent and _same(kernel.of(load), kernel.of(store))):
+        return False
+    feeding = flow.origins(kernel.body, store.parent.parts[1:])
+    is_fed = any(load in part.find("element") for part in feeding)
+    return is_fed and flow.conditions(load) == flow.conditions(store)
 
 
 def _at_culprits(kernel: KernelText, finding: Finding, *kinds: Kind) -> list[Part]:

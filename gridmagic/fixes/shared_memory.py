@@ -15,6 +15,7 @@ from gridmagic.model.fix import Edit
 from gridmagic.model.splices import Splice
 
 _BYTES_A_THREAD = (1, 2, 4, 8, 16)
+_OWN_SCOPES = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 def opt_in(scene: Scene, finding: Finding) -> Iterator[Proposal]:
@@ -25,6 +26,8 @@ def opt_in(scene: Scene, finding: Finding) -> Iterator[Proposal]:
     if any(isinstance(node, ast.Call) for node in ast.walk(launch.kernel)):
         return  # It may give another kernel each time.
     statement = next(node for node in around(scene.node) if isinstance(node, ast.stmt))
+    if any(isinstance(outer, _OWN_SCOPES) for outer in around(scene.node)):
+        return  # The line above it lacks its variables.
     cell, syntax = trees.origin(statement)
     start = syntax.span(statement)[0]
     before = cell.text[syntax.offset(statement.lineno) : start]

@@ -39,6 +39,7 @@ def test_no_guard_drops_a_spare_threads_work_or_makes_up_its_value(kernel, size,
         (100, [SHARED, "s[t] = a[i]", SYNC, "b[i] = 3 * s[t ^ 1]"], 300),
         (100, ["v = a[i]", SYNC, "b[i] = 4 * v"], 400),
         (1, [SHARED, "v = a[i]", "s[t] = v", SYNC, "cuda.atomic.add(b, 0, s[127 - t])"], 100),
+        (1, [SHARED, "v = a[i]", "s[t] = v * 5", SYNC, "cuda.atomic.add(b, 0, s[127 - t])"], 500),
     ],
 )
 def test_a_guard_keeps_the_result(kernel, size, lines, expected):
@@ -54,6 +55,29 @@ def test_a_guard_knows_the_index_under_any_alias(kernel, index):
     )
     cell = numba_kernel("b[i] = a[i]").replace("cuda.grid(1)", index) + LAUNCH.format(100)
     assert "if i >= b.size:" in fixed(kernel, cell)
+
+
+def test_a_spare_thread_need_not_draw_its_random_number(kernel):
+    kernel.ok("from numba.cuda import random")
+    cell = numba_kernel("x = random.xoroshiro128p_uniform_float32(a, i)", "b[i] = x")
+    cell += "k[1, 128](random.create_xoroshiro128p_states(128, seed=1), np.zeros(100))"
+    assert "if i >= b.size:" in fixed(kernel, cell)
+
+
+def test_a_lost_update_gets_no_barrier(kernel):
+    cell = numba_kernel("old = b[0]", "b[0] = old + old / 2 + 1")
+    assert fixes(kernel, cell + "k[1, 32](a, np.zeros(1))") == []
+
+
+def test_a_grid_that_other_arithmetic_counts_on_is_not_rounded_up(kernel):
+    assert fixes(kernel, "blocks = n // 256\ntail = n - blocks * 256\nk[blocks, 256](a)") == []
+
+
+@pytest.mark.usefixtures("with_cupy")
+def test_no_opt_in_is_written_outside_the_scope_of_its_size(kernel):
+    cell = raw("float* a", "extern __shared__ float s[]; s[0] = 1; a[0] = s[0];")
+    cell += "[k((1,), (1,), (x,), shared_mem=size) for size in [60_000]]"
+    assert fixes(kernel, cell, "--dry-run --device T4") == []
 
 
 def test_a_square_does_not_tell_its_width_from_its_height(kernel):
