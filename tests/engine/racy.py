@@ -97,20 +97,3 @@ def softmax_that_reuses_its_tile_without_a_barrier(run):
     a = np.full(32, 2, np.float32)
     run(kernel, (1, 32), a)
     return a, [1 / 32] * 32
-
-
-@racy
-def value_that_one_lane_prepares_for_the_rest(run):
-    @cuda.jit
-    def kernel(a, out):
-        box, t = cuda.shared.array(1, int32), cuda.threadIdx.x
-        if t == 31:
-            total = 0
-            for j in range(a.size):
-                total += a[j]
-            box[0] = total
-        out[t] = box[0]
-
-    out = np.zeros(32, np.int32)
-    run(kernel, (1, 32), np.arange(100), out)
-    return out, [4950] * 32

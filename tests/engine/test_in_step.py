@@ -43,6 +43,22 @@ def test_a_kernel_with_no_race_gives_the_same_in_step(name, monkeypatch):
     assert_same(*CASES[name](in_step))
 
 
+def test_threads_join_up_after_a_loop_though_a_gpus_lanes_need_not():
+    @cuda.jit
+    def kernel(a, out):
+        box, t = cuda.shared.array(1, int32), cuda.threadIdx.x
+        if t == 31:
+            total = 0
+            for j in range(a.size):
+                total += a[j]
+            box[0] = total
+        out[t] = box[0]
+
+    out = np.zeros(32, np.int32)
+    checked(kernel, (1, 32), np.arange(100), out)
+    assert out.tolist() == [4950] * 32
+
+
 def test_an_unchecked_cell_is_told_once_and_every_launch_runs_in_step():
     total = np.zeros(1, np.int32)
     for cell in range(2):

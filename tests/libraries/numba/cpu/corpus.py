@@ -771,19 +771,6 @@ def overload_with_an_array_and_a_barrier(run):
     return out, [150, 125, 175]
 
 
-@case
-def half_precision_constants(run):
-    table, step = np.array([0.1, 2049], np.float16), np.float16(0.3)
-
-    @cuda.jit
-    def kernel(out):
-        out[cuda.grid(1)] = table[cuda.grid(1)] + step
-
-    out = np.zeros(2, np.float16)
-    run(kernel, (1, 2), out)
-    return out, table + step
-
-
 def assert_same(actual, expected):
     """Equal for integers, and within a few roundings for floats."""
     if np.asarray(actual).dtype.kind in "iub":

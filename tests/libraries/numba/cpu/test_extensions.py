@@ -240,3 +240,15 @@ def test_what_the_engine_cannot_run_is_refused_by_name_and_line(function, constr
     message = rf"{function.__name__}: CPU mode cannot run {construct} \(line {line}, `a\[.*CUDASIM"
     with pytest.raises(NotImplementedError, match=message):
         cuda.jit(function)[1, 1](np.zeros(1, np.int64))
+
+
+def test_a_global_may_hold_float16_though_nvvm_rejects_that():
+    table, step = np.array([0.1, 2049], np.float16), np.float16(0.3)
+
+    @cuda.jit
+    def kernel(out):
+        out[cuda.grid(1)] = table[cuda.grid(1)] + step
+
+    out = np.zeros(2, np.float16)
+    kernel[1, 2](out)
+    np.testing.assert_array_equal(out, table + step)
