@@ -52,6 +52,8 @@ def cast(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         fields = {"dtype": dtype.name, "value": trees.text(converted)}
         yield from _replaced(scene, title, position, dtype.type(value), dialect.scalar, fields)
     elif kind.pointers == 1 and hasattr(value, "astype") and _only_reads(scene, position):
+        if value.dtype.kind in "fc" and not np.can_cast(value.dtype, dtype, "same_kind"):
+            return  # It would drop fractions, or imaginary parts.
         fields = {"dtype": dtype.name, "array": trees.operand(node)}
         order = "F" if value.flags.f_contiguous and not value.flags.c_contiguous else "C"
         stand_in = np.empty(value.shape, dtype, order)  # type: ignore[call-overload]
