@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gridmagic.fixes.grid import ceiling
 from gridmagic.fixes.proposal import Proposal
@@ -40,7 +41,15 @@ def use_advised_block(scene: Scene, finding: Finding) -> Iterator[Proposal]:
         for proposal in scene.reconfigured(title, edits):
             sizes = as_dim3(proposal.call["given_grid"]), as_dim3(proposal.call["given_block"])
             if sizes == (advised.grid, advised.block):
-                yield proposal
+                rounds_up = any("//" in one.text for edit in edits for one in edit.splices)
+                yield _with_spare_blocks(proposal, changed) if rounds_up else proposal
+
+
+def _with_spare_blocks(proposal: Proposal, axes: list[int]) -> Proposal:
+    """A new ceiling division leaves spare threads at other sizes, so its trial gets some too."""
+    grid = as_dim3(proposal.call["given_grid"])
+    larger = tuple(blocks + (axis in axes) for axis, blocks in enumerate(grid))
+    return replace(proposal, call=proposal.call | {"given_grid": larger})
 
 
 def _at_their_source(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gridmagic.fixes import flow
 from gridmagic.fixes.kernel_text import KernelText
+from gridmagic.fixes.padding import zero_is_neutral
 from gridmagic.fixes.proposal import Proposal
 from gridmagic.fixes.scene import Scene
 from gridmagic.languages.outline import Part
@@ -235,7 +236,8 @@ def _around_accesses(indices: _Indices, lengths: dict[str, _Length], fill: bool)
         ]
         for assignment in kept:  # What it sets is used by all threads, so it needs a value.
             value = assignment.parts[-1]
-            if not _zero_is_neutral(indices, assignment.parts[0].label):
+            target = assignment.parts[0].label
+            if not zero_is_neutral(kernel.body, target, indices.values, indices.is_guarded):
                 return []
             choice = grammar.choice.format(value=kernel.of(value), condition=condition, other="0")
             splices.append(Splice(value.start, value.end, choice))
@@ -248,38 +250,6 @@ def _around_accesses(indices: _Indices, lengths: dict[str, _Length], fill: bool)
                 Splice(statement.start, statement.end, f"{{ {code} }}" if braces else code)
             )
     return splices
-
-
-def _zero_is_neutral(indices: _Indices, name: str) -> bool:
-    """Whether a variable and its copies end in a sum, or are used by guarded statements alone."""
-    names, summed, escapes = [name], False, False
-    for held in names:  # It grows as copies are found.
-        for part in indices.kernel.body.find("name", "element"):
-            if part.label != held or (part.is_target and part.parent and part.parent.label == "="):
-                continue
-            path = list(itertools.takewhile(lambda outer: outer.kind != "statement", part.around()))
-            if path[-1].kind == "block":  # It is in the condition of a branch or a loop.
-                return False
-            if path[-1].parent and any(path[-1].parent.find("type")) and path[-1].kind == "other":
-                continue  # It is being declared.
-            target = path[-1].parts[0].label if path[-1].kind == "assignment" else None
-            if part.kind == "name" and target in indices.values and indices.is_guarded(path[-1]):
-                continue
-            operators = {outer.label for outer in path[1:] if outer.kind != "other"}
-            allowed = {"+=", "+", "*"} if "+=" in operators else {"=", "+", "add", "atomicAdd"}
-            is_copy = part.kind == "name" and target != held and operators <= {"=", "*"}
-            if not is_copy and not all(label in allowed or "shfl" in label for label in operators):
-                return False
-            terms = [one for one in path[-1].find("name", "element") if one.label == held]
-            reads = sum(not one.is_target for one in terms)
-            if operators & {"+=", "add", "atomicAdd"} or ("+" in operators and reads > 1):
-                summed = True
-            elif target is None or target in indices.values or part.kind == "element":
-                escapes = True
-            is_copy = is_copy or (operators <= {"=", "+"} and reads == 1)
-            if is_copy and target and target not in (*names, *indices.values):
-                names.append(target)
-    return summed or not escapes
 
 
 def _bare(part: Part) -> Part:

@@ -128,6 +128,10 @@ def test_a_block_gains_the_axis_that_it_is_written_without(kernel, wrong, right)
     assert edit["after"].endswith(right)
 
 
+def test_a_kernel_with_no_guard_gets_no_grid_that_would_have_spare_threads(kernel):
+    assert fixes(kernel, numba_kernel("b[i] = 1") + "b = np.ones(2048)\nk[1, b.size](a, b)") == []
+
+
 def test_a_divisor_that_is_not_the_blocks_is_not_rounded_up(kernel):
     assert fixes(kernel, "k[n // 300, 256](a)") == []
 
