@@ -1,6 +1,7 @@
 """Tests launch on the GPU where there is one, and in CPU mode where there is none."""
 
 import runpy
+import signal
 import textwrap
 
 import pytest
@@ -18,6 +19,8 @@ NO_GPU = driver.why_no_gpu()
 
 
 def pytest_configure():
+    # A shell starts a background job with interrupts ignored, and some tests wait for one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if NO_GPU:
         gridmagic.use_cpu()
 
