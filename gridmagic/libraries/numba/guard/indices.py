@@ -16,6 +16,7 @@ from numba.cuda.lowering import CUDALower
 
 from gridmagic.languages.postponing import Effects, postponed
 from gridmagic.libraries.numba import subscripts
+from gridmagic.libraries.numba.guard import ranges
 from gridmagic.libraries.numba.guard.reporter import WORD, Reporter, Subscript
 from gridmagic.libraries.numba.guard.signs import Signs
 
@@ -39,6 +40,10 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
     """Emits what Numba emits, behind the tests."""
 
     reporter: Reporter
+
+    def post_lower(self) -> None:
+        super().post_lower()
+        ranges.state_in(self.function)
 
     def lower_block(self, block: Any) -> None:
         reordered = copy.copy(block)
