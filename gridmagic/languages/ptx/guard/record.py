@@ -99,18 +99,11 @@ def threads_may_wait(code: str) -> bool:
 
 def reporting(slot: str, numbers: Sequence[str]) -> str:
     """Return PTX that reports 64-bit registers, given one with the slot's global address."""
-    parts = (
-        f"shr.u64 gm_word, {number}, {16 * part}; and.b64 gm_word, gm_word, 65535;\n"
-        f"or.b64 gm_word, gm_word, gm_thread;\n"
-        f"red.global.min.u64 [{slot}+{_WORD * (1 + _PARTS * position + part)}], gm_word;"
-        for position, number in enumerate(numbers)
-        for part in range(_PARTS)
-    )
-    writes = "\n".join(parts)
+    writes = "\n".join(_writing(number, position) for position, number in enumerate(numbers))
     return f"""{{
 .reg .pred gm_later;
 .reg .b32 gm_a, gm_b, gm_c;
-.reg .b64 gm_thread, gm_word;
+.reg .b64 gm_thread, gm_word, gm_part;
 mov.u32 gm_a, %ctaid.z; mov.u32 gm_b, %nctaid.y; mov.u32 gm_c, %ctaid.y;
 mad.lo.u32 gm_a, gm_a, gm_b, gm_c;
 mov.u32 gm_b, %nctaid.x; mov.u32 gm_c, %ctaid.x; cvt.u64.u32 gm_word, gm_c;
@@ -127,9 +120,24 @@ atom.global.min.u64 gm_word, [{slot}], gm_thread;
 setp.le.u64 gm_later, gm_word, gm_thread;
 @gm_later bra gm_reported;
 shl.b64 gm_thread, gm_thread, 16;
+mov.b64 gm_part, {slot};
 {writes}
 gm_reported:
 }}"""
+
+
+def _writing(number: str, position: int) -> str:
+    """Write a number's parts in a loop. Unrolled, it takes more registers than many a kernel."""
+    return f"""mov.u32 gm_a, 0;
+gm_number{position}:
+.pragma "nounroll";
+shr.u64 gm_word, {number}, gm_a; and.b64 gm_word, gm_word, 65535;
+or.b64 gm_word, gm_word, gm_thread;
+add.s64 gm_part, gm_part, {_WORD};
+red.global.min.u64 [gm_part], gm_word;
+add.u32 gm_a, gm_a, 16;
+setp.lt.u32 gm_later, gm_a, {16 * _PARTS};
+@gm_later bra gm_number{position};"""
 
 
 def losing_patience(record: str) -> str:

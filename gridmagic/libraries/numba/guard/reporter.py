@@ -120,4 +120,5 @@ def _keep(module: Any, variable: Any) -> None:
 
 def _assemble(builder: Any, ptx: str, words: Sequence[Any]) -> None:
     signature = ir.FunctionType(ir.VoidType(), [WORD] * len(words))
-    builder.asm(signature, ptx, ",".join("l" * len(words)), words, side_effect=True)
+    quoted = ptx.replace('"', r"\22")  # llvmlite does not escape it.
+    builder.asm(signature, quoted, ",".join("l" * len(words)), words, side_effect=True)
