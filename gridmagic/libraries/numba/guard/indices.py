@@ -93,6 +93,9 @@ class GuardedLower(CUDALower):  # type: ignore[misc]
         if expr.op in _SUBSCRIPTS:
             index = expr.index_var if expr.op == "static_getitem" else expr.index
             return self._guarded(expr.value, index, compute, resty) if index else compute()
+        iterator = self.typeof(expr.value.name) if expr.op == "iternext" else None
+        if isinstance(iterator, types.RangeIteratorType):
+            return ranges.advanced(self, iterator, self.loadvar(expr.value.name), resty)
         if expr.op == "call":
             name = self._callee(expr)
             if isinstance(getattr(self.typeof(expr.func.name), "typing_key", None), np.ufunc):

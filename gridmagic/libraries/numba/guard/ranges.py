@@ -1,7 +1,7 @@
-"""Tell the compiler the limits of a thread's index and of a launch's dimensions.
+"""Let the compiler see which values thread indices and the counters of loops can have.
 
-Numba reads them as integers of any sign. Given the limits, the compiler drops the wrapping of an
-index that is made of them, and tests it with one comparison.
+To it, Numba's are integers of any sign. Once it knows that an index is not negative, it drops the
+wrapping, and tests the index with one comparison.
 """
 
 from __future__ import annotations
@@ -10,12 +10,11 @@ from typing import Any
 
 from llvmlite import ir
 
-_READ = "llvm.nvvm.read.ptx.sreg."
 _RANGES = {
-    "tid": range(1024),
-    "ntid": range(1, 1025),
-    "ctaid": range(2**31 - 1),
-    "nctaid": range(1, 2**31),
+    "llvm.nvvm.read.ptx.sreg.tid": range(1024),
+    "llvm.nvvm.read.ptx.sreg.ntid": range(1, 1025),
+    "llvm.nvvm.read.ptx.sreg.ctaid": range(2**31 - 1),
+    "llvm.nvvm.read.ptx.sreg.nctaid": range(1, 2**31),
 }
 
 
@@ -24,6 +23,22 @@ def state_in(function: Any) -> None:
     for block in function.blocks:
         for call in block.instructions:
             name = getattr(call.callee, "name", "") if isinstance(call, ir.CallInstr) else ""
-            if values := _RANGES.get(name.removeprefix(_READ)[:-2] if _READ in name else ""):
+            if values := _RANGES.get(name.rpartition(".")[0]):
                 ends = [call.type(values.start), call.type(values.stop)]
                 call.set_metadata("range", function.module.add_metadata(ends))
+
+
+def advanced(lower: Any, kind: Any, value: Any, pair_type: Any) -> Any:
+    """Advance a ``range``'s iterator. Return its next number, paired with whether it has one.
+
+    Numba advances it only if it has, which hides from the compiler that the loop simply counts.
+    Past the end the number is not used, and the count of those that are left stays under 1.
+    """
+    context, builder = lower.context, lower.builder
+    state, pair = context.make_helper(builder, kind, value), context.make_helper(builder, pair_type)
+    number, left = builder.load(state.iter), builder.load(state.count)
+    no_overflow = ["nsw"] if kind.yield_type.signed else []
+    builder.store(builder.add(number, state.step, flags=no_overflow), state.iter)
+    builder.store(builder.sub(left, left.type(1)), state.count)
+    pair.first, pair.second = number, builder.icmp_signed(">", left, left.type(0))
+    return pair._getvalue()
