@@ -1,16 +1,20 @@
 """Build guarded copies of Numba kernels for a GPU that need not be here."""
 
+import ctypes
 import math
+import re
 
 import numpy as np
 import pytest
-from numba import cuda, float32, int32
+from numba import cuda, float32, int32, typeof
 
+from gridmagic.engine.places import element as written
+from gridmagic.languages.ptx.guard import record
 from gridmagic.libraries.numba import internals
 from gridmagic.model.guard import UnguardedError
 from gridmagic.system import driver
 from gridmagic.system.patching import replaced
-from tests.libraries.guarded.faulty import NUMBA
+from tests.libraries.guarded.faulty import BLOCK, GRID, NUMBA
 
 pytest.importorskip("numba.cuda.lowering", reason="numba-cuda is not installed")
 VECTOR, MATRIX = float32[::1], float32[:, ::1]
@@ -39,6 +43,71 @@ def build(nvvm):
         replaced(codegen.CUDACodeLibrary, "_ensure_cc", lambda library, given: capability),
     ):
         yield compiled
+
+
+@pytest.fixture
+def run(build, cupy, tmp_path):
+    """Return a function that runs a kernel's copy on the engine, and gives its bad indices."""
+    from gridmagic.libraries.numba.guard.launch import strays_in
+
+    def flattened(value):
+        if not isinstance(value, np.ndarray):
+            return [value]
+        fields = 0, 0, value.size, value.itemsize
+        own = on_device[id(value)] = cupy.asarray(value)
+        return [*map(np.int64, fields), own, *map(np.int64, value.shape + value.strides)]
+
+    def launch(function, grid, block, *args):
+        code, reporter = build(function, *map(typeof, args))()
+        (path := tmp_path / "copy.ptx").write_text(code)
+        module = cupy.RawModule(path=str(path))
+        memory, size = module.get_global(record.SYMBOL).ptr, reporter.layout.size
+        ctypes.memset(memory, record.BLANK_BYTE, size)
+        kernel = module.get_function(re.search(r"\.entry (\w+)", code)[1])
+        kernel((grid,), (block,), tuple(part for each in args for part in flattened(each)))
+        args[0][...] = on_device[id(args[0])].get()
+        data = ctypes.string_at(memory, size)
+        return list(strays_in(reporter, (grid, 1, 1), (block, 1, 1), 0, data))
+
+    on_device = {}
+    return launch
+
+
+@pytest.mark.no_gpu
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # Several of the kernels race.
+@pytest.mark.parametrize("name", NUMBA)
+def test_copy_reports_the_lowest_thread(run, name):
+    function, element, (thread, block) = NUMBA[name]
+    found = run(function, GRID, BLOCK, np.zeros(100, np.float32), np.zeros((6, 10), np.float32))
+    outside = [stray for stray in found if stray.outside]
+    first = min(outside, key=lambda stray: (stray.culprit.block, stray.culprit.thread))
+    assert written(first.array, first.culprit.index) == element
+    assert (first.culprit.thread[0], first.culprit.block[0]) == (thread, block)
+
+
+@pytest.mark.no_gpu
+@pytest.mark.parametrize(
+    ("kind", "limits"),
+    [
+        (np.int64, (0, 5, 1)),
+        (np.int64, (3, 3, 1)),
+        (np.int64, (4, -7, -3)),
+        (np.int32, (-5, 6, 4)),
+        (np.int32, (1, 2**31 - 1, 2**30)),
+        (np.uint64, (2**63 - 2, 2**63 + 2, 1)),
+    ],
+)
+def test_copy_counts_as_python_does(run, kind, limits):
+    def count(out, start, stop, step):
+        k = start
+        for k in range(start, stop, step):
+            out[out[-2]] = k
+            out[-2] += 1
+        out[-1] = k
+
+    out, numbers = np.zeros(8, kind), list(range(*limits))
+    assert run(count, 1, 1, out, *map(kind, limits)) == []
+    assert out.tolist() == [*(numbers + [0] * 6)[:6], len(numbers), (numbers or limits[:1])[-1]]
 
 
 @pytest.mark.parametrize("name", NUMBA)
@@ -104,7 +173,6 @@ def test_rounding_is_kept_only_because_arithmetic_waits(build, monkeypatch):
 
 
 def test_functions_that_call_others_are_all_linked(build):
-    from numba import typeof
     from numba.cuda import random
 
     def draw(states, out):
