@@ -110,6 +110,16 @@ def test_copy_counts_as_python_does(run, kind, limits):
     assert out.tolist() == [*(numbers + [0] * 6)[:6], len(numbers), (numbers or limits[:1])[-1]]
 
 
+@pytest.mark.no_gpu
+def test_copy_has_the_largest_block_and_still_wraps(run):
+    def number(out):
+        out[cuda.grid(1) - cuda.gridsize(1)] = cuda.grid(1) + cuda.blockDim.x
+
+    (stray,) = run(number, 2, 1024, out := np.zeros(2048))
+    assert (stray.culprit.index, stray.outside) == ((-2048,), False)
+    assert out.tolist() == list(range(1024, 3072))
+
+
 @pytest.mark.parametrize("name", NUMBA)
 def test_every_faulty_access_has_a_test(build, name):
     function, element, _ = NUMBA[name]

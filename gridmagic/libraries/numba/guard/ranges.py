@@ -10,12 +10,13 @@ from typing import Any
 
 from llvmlite import ir
 
-_RANGES = {
-    "llvm.nvvm.read.ptx.sreg.tid": range(1024),
-    "llvm.nvvm.read.ptx.sreg.ntid": range(1, 1025),
-    "llvm.nvvm.read.ptx.sreg.ctaid": range(2**31 - 1),
-    "llvm.nvvm.read.ptx.sreg.nctaid": range(1, 2**31),
+_LIMITS = {
+    "llvm.nvvm.read.ptx.sreg.tid": 1024,
+    "llvm.nvvm.read.ptx.sreg.ntid": 1025,
+    "llvm.nvvm.read.ptx.sreg.ctaid": 2**31 - 1,
+    "llvm.nvvm.read.ptx.sreg.nctaid": 2**31,
 }
+"""What each register stays under. A size's range starts at 0 too: from 1, NVVM makes worse code."""
 
 
 def state_in(function: Any) -> None:
@@ -23,8 +24,8 @@ def state_in(function: Any) -> None:
     for block in function.blocks:
         for call in block.instructions:
             name = getattr(call.callee, "name", "") if isinstance(call, ir.CallInstr) else ""
-            if values := _RANGES.get(name.rpartition(".")[0]):
-                ends = [call.type(values.start), call.type(values.stop)]
+            if limit := _LIMITS.get(name.rpartition(".")[0]):
+                ends = [call.type(0), call.type(limit)]
                 call.set_metadata("range", function.module.add_metadata(ends))
 
 
