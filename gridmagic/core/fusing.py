@@ -36,6 +36,7 @@ def judge_fused(call: Call, device: Device, refusal: Judgement) -> tuple[Judgeme
         judgement.add([fused_note(call, device)])
         rest = stages.judge(twin, device, refusal.options)
         judgement.findings += rest.findings
+        judgement.subjects = rest.subjects
         judgement.remarks, call.resources = rest.remarks, twin.resources
         return judgement, fused
     return refusal, None
