@@ -110,6 +110,8 @@ def test_cupy_graph_capture_on_a_stream(cupy):
 
 @pytest.mark.parametrize("ending", [ValueError, KeyboardInterrupt])
 def test_the_libraries_are_as_they_were_afterwards(library, ending):
+    if library.name == "cuda.core":
+        pytest.skip("its hook is on a function, which test_cuda_core.py sees restored")
     classes = [type(library.kernel)]
     if library.name == "numba":
         classes += [type(library.kernel[1, 1]), type(library.kernel.forall(1))]
