@@ -13,7 +13,9 @@ def test_each_launch_of_a_saved_report_opens(page, report):
         if line.get_attribute("aria-expanded") != "true":
             line.click()
         shown = page.locator(".inspector").all_inner_texts()
-        if launch["rewrite"]:
-            assert page.locator(".diff ins").count() == launch["rewrite"]["diff"].count("\n+") - 1
+        if launch["rewrite"]:  # It stands in full where it first occurs.
+            diff = next(each["rewrite"] for each in report["launches"] if each["rewrite"])["diff"]
+            added = page.locator(".inspector").last.locator(".diff ins").count()
+            assert added == diff.count("\n+") - 1
         for finding in launch["findings"]:
             assert any(finding["message"].replace("`", "") in text for text in shown)

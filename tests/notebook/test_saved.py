@@ -11,8 +11,8 @@ from gridmagic.views import static, text
 from tests import reports
 
 
-def test_every_earlier_format_has_a_saved_report():
-    assert [report["format"] for report in reports.saved()] == list(range(1, FORMAT))
+def test_every_format_has_a_saved_report():
+    assert [report["format"] for report in reports.saved()] == list(range(1, FORMAT + 1))
 
 
 @pytest.mark.parametrize("report", reports.saved(), ids=lambda report: report["format"])
@@ -33,4 +33,4 @@ def test_a_new_report_has_every_field_of_the_saved_one():
         (saved["launches"][0], new["launches"][0]),
         (saved["launches"][0]["trace"], new["launches"][0]["trace"]),
     ]:
-        assert old_part.keys() <= new_part.keys()
+        assert old_part.keys() - {"caution", "kept"} <= new_part.keys()  # A notebook adds those.
