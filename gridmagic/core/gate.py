@@ -97,6 +97,7 @@ class LaunchGate:
 
         call = _as_call(hook, frame, request, args)
         if (decision := self._submit(call)) and call.premises.complete and call.lists_arguments:
+            call.premises.compact()
             run = _runner(hook, request, decision)
             verdict = Verdict(run, decision.entry, call.premises, call.kernel, frame.f_code, types)
             cache.add(setting, grid, verdict, for_similar=call.premises.any_grid)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from types import FrameType
 from typing import Any, TypeVar
 
 from gridmagic.model.dimensions import Dim3
 
 _Check = TypeVar("_Check", bound=Callable[..., object])
+_WORTH_JOINING = 4
 
 
 def notes_premises(check: _Check) -> _Check:
@@ -32,7 +34,9 @@ class Premises:
     grid: Dim3
     count: int
     """The number of arguments."""
-    readings: list[tuple[int, Callable[[Any], object], object]] = field(default_factory=list)
+    readings: list[tuple[int | slice, Callable[[Any], object], object]] = field(
+        default_factory=list
+    )
     """An argument's position, a function of it, and what that returned."""
     ranges: list[tuple[int, Callable[[Any], int], int, int]] = field(default_factory=list)
     """An argument's position, a function of it, and the least and the most that it may return."""
@@ -72,6 +76,19 @@ class Premises:
         """Rely on this very grid, as a message that quotes it does."""
         self.any_grid = False
 
+    def compact(self) -> None:
+        """Make one reading of those that read several arguments alike, which is quicker to test."""
+        alike: dict[Callable[[Any], object], dict[Any, object]] = {}
+        for position, read, value in self.readings:
+            alike.setdefault(read, {})[position] = value
+        self.readings = []
+        for read, values in alike.items():
+            if len(values) < _WORTH_JOINING:
+                self.readings += [(position, read, value) for position, value in values.items()]
+            else:
+                joined = _each(read, itemgetter(*values))
+                self.readings.append((slice(None), joined, [*values.values()]))
+
     def for_grid(self, grid: Dim3) -> Premises:
         """Return the same premises for another grid, for which they are known to hold."""
         tests = self.readings, self.ranges, self.covers, self.relations, self.grid_tests
@@ -105,3 +122,7 @@ class Premises:
                 if not test(other_grid):
                     return False
         return True
+
+
+def _each(read: Callable[[Any], object], pick: Callable[[Any], Any]) -> Callable[[Any], object]:
+    return lambda args: [*map(read, pick(args))]
