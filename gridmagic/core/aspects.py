@@ -46,7 +46,10 @@ def races(seen: Observation) -> Aspect:
     """Describe a run that may have been traced."""
     gap = seen.unchecked.get("races")
     if seen.trace and not gap:
-        return Aspect("races", "yes")
+        stopped = not seen.keep_going and any(f.code == "out-of-bounds" for f in seen.findings)
+        return (
+            Aspect("races", "partly", "a bad index ended it") if stopped else Aspect("races", "yes")
+        )
     return Aspect("races", "no", gap or UNTRACED)
 
 

@@ -51,7 +51,7 @@ def where_there_is_no_gpu() -> Iterator[str | None]:
         yield None
         return
     notice = (
-        f"gridmagic: CUDA kernels will run on the CPU, because {reason}. "
+        f"gridmagic: CUDA kernels will run on the CPU, because {reason}.\n"
         "`cupy` is a stand-in with its arrays in host memory."
     )
     with ExitStack() as stack:

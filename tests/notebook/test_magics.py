@@ -132,7 +132,7 @@ def test_a_syntax_error_names_its_line(kernel):
     assert not hooked(kernel)
 
 
-@pytest.mark.parametrize("wait", ["time.sleep(60)", "await asyncio.sleep(60)"])
+@pytest.mark.parametrize("wait", ["time.sleep(60)", "while True: await asyncio.sleep(0.1)"])
 def test_an_interrupt_takes_the_hooks_off_and_still_reports(kernel, wait):
     cell = (
         "%%gridcheck\nimport asyncio, threading, time\nbump[1, 8](a)\n"
@@ -245,7 +245,8 @@ def test_unloading_and_reloading():
 def test_without_a_gpu_loading_says_so_and_unchanged_code_runs():
     with Kernel() as fresh:
         fresh.ok("import numpy as np\nfrom numba import cuda")
-        (line,) = fresh.ok("%load_ext gridmagic").stdout.splitlines()
+        line, cupy = fresh.ok("%load_ext gridmagic").stdout.splitlines()
+        assert "`cupy` is a stand-in" in cupy
         assert re.fullmatch(r"gridmagic: CUDA kernels will run on the CPU, because .+", line)
         fresh.ok(DEFINITION.replace("@cuda.jit", "@cuda.jit('void(float64[:])')"))
         fresh.ok("stream = cuda.stream()\nbump[2, 4, stream](a)\ncuda.synchronize()")
