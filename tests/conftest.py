@@ -59,14 +59,15 @@ def kernel():
         yield started
 
 
-@pytest.fixture(params=["numba", "cupy"])
+@pytest.fixture(
+    params=["Numba", "Cupy", "CudaCore", "CupyxJit", pytest.param("Mlir", marks=pytest.mark.gpu)]
+)
 def library(request):
     """A fresh kernel of each library in turn; see launchers.py."""
     from tests import launchers
 
-    if request.param == "numba":
-        return launchers.Numba()
-    return launchers.Cupy(request.getfixturevalue("cupy"))
+    kind = getattr(launchers, request.param)
+    return kind(request.getfixturevalue("cupy")) if issubclass(kind, launchers.Cupy) else kind()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from numba import cuda
 
 import gridmagic
+from gridmagic.system import driver
 
 MARK = """
 extern "C" __global__ void mark(float* out, long long n) {
@@ -19,6 +20,7 @@ extern "C" __global__ void mark(float* out, long long n) {
 
 class Numba:
     name = "numba"
+    jitted = staticmethod(cuda.jit)
 
     def __init__(self):
         @cuda.jit
@@ -41,6 +43,28 @@ class Numba:
     def source(self, grid, block):
         """The text of a launch of `kernel` on `out`."""
         return f"kernel[{grid}, {block}](out, out.size)"
+
+
+class Mlir(Numba):
+    name = "numba-cuda-mlir"
+
+    def __init__(self):
+        self.cuda = cuda = pytest.importorskip("numba_cuda_mlir.cuda")
+
+        @cuda.jit
+        def mark(out, n):
+            i = cuda.grid(1)
+            if i < n and cuda.blockIdx.y == 0 and cuda.blockIdx.z == 0:
+                out[i] = 1
+
+        self.kernel, self.jitted = mark, cuda.jit
+
+    def zeros(self, shape):
+        zeros = np.zeros(shape, np.float32)
+        return zeros if driver.why_no_gpu() else self.cuda.to_device(zeros)
+
+    def to_host(self, array):
+        return array if driver.why_no_gpu() else array.copy_to_host()
 
 
 class Cupy:
@@ -101,12 +125,15 @@ class CudaCore(Cupy):
             binary = self.api.Program(code, "c++").compile("cubin", [name] * ("<" in name))
             return binary.get_kernel(name)
 
-    def call(self, kernel, grid, block, *args):
+    def call(self, kernel, grid, block, *args, **more):
         try:
-            config = self.api.LaunchConfig(grid=grid, block=block)
+            config = self.api.LaunchConfig(grid=grid, block=block, **more)
         except ValueError:
             pytest.skip("LaunchConfig itself refuses these sizes")
         self.api.launch(self.stream, config, kernel, *args)
 
     def launch(self, grid, block, out):
         self.call(self.kernel, grid, block, out.data.ptr, out.size)
+
+    def source(self, grid, block):
+        pytest.skip("these launches have a zero, which LaunchConfig itself refuses")

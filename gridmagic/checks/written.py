@@ -7,11 +7,16 @@ that made the launch, and know their ``parent``; ``assignments.followed`` leads 
 from __future__ import annotations
 
 import ast
+import sys
+from itertools import islice
+from operator import attrgetter
 from types import FrameType
 
 from gridmagic.languages.python.assignments import followed
 from gridmagic.model.call import Call
 from gridmagic.model.dialect import LaunchSyntax, unstarred
+
+_POSITION = attrgetter("lineno", "end_lineno", "col_offset", "end_col_offset")
 
 
 def launching_call(call: Call) -> ast.Call | None:
@@ -23,8 +28,15 @@ def expression_running_in(frame: FrameType) -> ast.Call | None:
     """Return the call that a frame is making, if its source can be had."""
     import executing
 
-    node = executing.Source.executing(frame).node
-    return node if isinstance(node, ast.Call) else None
+    running = executing.Source.executing(frame)
+    if running.node or sys.version_info < (3, 11):
+        return running.node if isinstance(running.node, ast.Call) else None
+    # In a cell, `executing` gives up on a line of several statements. The columns tell them apart.
+    at = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    for node in (node for statement in running.statements or () for node in ast.walk(statement)):
+        if isinstance(node, ast.Call) and at == _POSITION(node):
+            return node
+    return None
 
 
 def read_launch(call: Call) -> LaunchSyntax | None:

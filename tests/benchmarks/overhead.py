@@ -18,6 +18,7 @@ import gridmagic
 from gridmagic.core.report import MAX_ENTRIES
 from gridmagic.languages.python import source as python_source
 from gridmagic.system import driver
+from tests import launchers
 
 BATCH = 50
 """Few enough launches to fit the driver's queue, so that the host alone is timed."""
@@ -31,6 +32,7 @@ GPU = not driver.why_no_gpu()
 
 class Numba:
     name = "Numba"
+    module = "numba.cuda"
     _variants = itertools.count()
 
     def __init__(self, arrays, scalars=0):
@@ -40,9 +42,16 @@ class Numba:
             f"def k({', '.join(itertools.chain(*names))}):\n    i = cuda.grid(1)\n"
             f"    if i < a0.size:\n        a0[i] = {terms}"
         )
-        exec(python_source.compiled(text, "benchmark"), scope := {"cuda": cuda})
-        self.kernel = cuda.jit(scope["k"])
-        self.arrays = tuple(cuda.to_device(np.zeros(SIZE, np.float32)) for _ in range(arrays))
+        home = importlib.import_module(self.module)
+        exec(python_source.compiled(text, "benchmark"), scope := {"cuda": home})
+        self.kernel = self.jitted(home, scope["k"])
+        self.arrays = tuple(self.copied(home, np.zeros(SIZE, np.float32)) for _ in range(arrays))
+
+    def jitted(self, home, function):
+        return home.jit(function)
+
+    def copied(self, home, array):
+        return home.to_device(array) if GPU else array
 
     def launch(self, grids, arguments):
         kernel = self.kernel
@@ -69,8 +78,11 @@ class Cupy:
             int i = blockIdx.x * blockDim.x + threadIdx.x;
             if (i < {SIZE}) a0[i] = {" + ".join(terms)} + {next(self._variants)};
         }}"""
-        self.kernel = cupy.RawKernel(code, "k")
-        self.arrays = tuple((cupy if GPU else np).zeros(SIZE, np.float32) for _ in range(arrays))
+        self.kernel = self.compiled(code)
+        self.arrays = tuple(cupy.zeros(SIZE, np.float32) for _ in range(arrays))
+
+    def compiled(self, code):
+        return importlib.import_module("cupy").RawKernel(code, "k")
 
     def launch(self, grids, arguments):
         kernel, block = self.kernel, (THREADS,)
@@ -81,6 +93,46 @@ class Cupy:
         kernel = self.kernel
         for _ in range(BATCH):
             kernel(((n + THREADS - 1) // THREADS,), (THREADS,), args)
+
+
+class Mlir(Numba):
+    name = "numba-cuda-mlir"
+    module = "numba_cuda_mlir.cuda"
+
+
+class CupyxJit(Numba):
+    name = "cupyx.jit"
+    module = "cupyx.jit"
+
+    def jitted(self, home, function):
+        return home.rawkernel()(function)
+
+    def copied(self, home, array):
+        return importlib.import_module("cupy").asarray(array)
+
+    def launch(self, grids, arguments):
+        kernel, block = self.kernel, (THREADS,)
+        for grid, args in zip(grids, arguments, strict=False):
+            kernel[grid, block](*args)
+
+
+class CudaCore(Cupy):
+    name = "cuda.core"
+
+    def __init__(self, arrays, scalars=0):
+        self.core = launchers.CudaCore(importlib.import_module("cupy"))
+        super().__init__(arrays, scalars)
+        self.owners, self.arrays = self.arrays, tuple(array.data.ptr for array in self.arrays)
+
+    def compiled(self, code):
+        return self.core.compiled(code, "k")
+
+    def launch(self, grids, arguments):
+        owners = self.owners  # noqa: F841 - The arrays are found among the variables.
+        launch, kernel, stream = self.core.api.launch, self.kernel, self.core.stream
+        config = self.core.api.LaunchConfig(grid=BLOCKS, block=THREADS)
+        for _, args in zip(grids, arguments, strict=False):
+            launch(stream, config, kernel, *args)
 
 
 def per_launch(subject, grids, arguments):
@@ -157,20 +209,26 @@ def memory(library):
         return held / 1e6, (process.memory_info().rss - resident) / 1e6
 
 
+def repeats(library, rounds=ROUNDS):
+    same = [(BLOCKS,)] * TURN
+    compare("1 array", library(1), same, same, rounds=rounds)
+    compare("12 arrays", library(12), same, same, rounds=rounds)
+    compare("4 arrays and 8 numbers that change", library(4, 8), same, same, 8, rounds)
+
+
 def main():
     warnings.simplefilter("ignore")
+    others = [CudaCore, CupyxJit] if importlib.util.find_spec("cupy") else []
+    others += [Mlir] if importlib.util.find_spec("numba_cuda_mlir") else []
     libraries = [Cupy, Numba] if importlib.util.find_spec("cupy") else [Numba]
     if not GPU:
         gridmagic.use_cpu()
         print("No GPU: these are dry runs, with no bare launch to compare them with.\n")
-    same = [(BLOCKS,)] * TURN
     new = [(BLOCKS + number,) for number in range(MAX_ENTRIES + 10 + TURN)]
     print("| Launch | Bare, µs | Added, µs | Checked / bare |\n|---|--:|--:|--:|")
     for library in libraries:
         one = library(1)
-        compare("1 array", one, same, same)
-        compare("12 arrays", library(12), same, same)
-        compare("4 arrays and 8 numbers that change", library(4, 8), same, same, scalars=8)
+        repeats(library)
         compare(
             f"new grid, among the first {MAX_ENTRIES:,}", one, new[:1], new[1 : TURN + 1], rounds=6
         )
@@ -179,6 +237,8 @@ def main():
         skipped("an empty array", one, (one.arrays[0][:0],))
         skipped("a size of 0", one, one.arrays)
         compare("new grid, after those", one, new[:-TURN], new[-TURN:], rounds=6)
+    for library in others:
+        repeats(library)
     print(f"\n| Library | First check of a kernel, ms | {RUN:,} grids, MB | Up to a million, MB |")
     print("|---|--:|--:|--:|")
     for library in libraries:

@@ -13,6 +13,7 @@ from gridmagic.languages.python import source as python_source
 from gridmagic.libraries.numba.kernel import NumbaKernel
 from gridmagic.model.call import Call
 from gridmagic.system import driver
+from tests.launchers import CudaCore
 
 INDEX = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
 XY = "int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;"
@@ -49,6 +50,8 @@ def judged(kernel, grid, block, *args, shared_mem=0, **options):
     with gridmagic.check(dry_run=True, **options) as report:
         if hasattr(kernel, "py_func"):
             kernel[grid, block, 0, shared_mem](*args)
+        elif not callable(kernel):
+            CudaCore(arrays()).call(kernel, grid, block, *args, shmem_size=shared_mem)
         else:
             kernel(as_tuple(grid), as_tuple(block), args, shared_mem=shared_mem)
     (launch,) = report.launches

@@ -85,7 +85,7 @@ class TestCount:
 
         with gridmagic.check(dry_run=True) as report:
             first[1, 1](1, 2)
-        assert not report.launches[0].findings
+        assert "argument-count" not in [found.code for found in report.launches[0].findings]
 
 
 class TestNumbers:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from numba import cuda
@@ -12,13 +14,14 @@ from tests.checks.dry import arrays, jitted, judged, needs_nvrtc, only
     [
         ("pass\na[0] = undefined", np.zeros(4), "name 'undefined' is not defined"),
         ("pass\na[0] = a.sise", np.zeros(4), "at line 3: Unknown attribute 'sise'"),
-        ("a[0, 0] = 1", np.zeros(4), "setitem(array(float64, 1d, C)"),
-        ("return a[0]", np.zeros(4), "void return type"),
+        ("a[0, 0] = 1", np.zeros(4), r"setitem\(array\(float64, 1d, C\)"),
+        ("return a[0]", np.zeros(4), "void return type|float64 to none"),
         ("a[0] = 1", {"no": "array"}, "dict"),
     ],
 )
 def test_numba_kernel_that_does_not_compile(body, argument, expected):
-    assert expected in only(judged(jitted(body), 1, 1, argument, 1), "compile-error", "error")
+    message = only(judged(jitted(body), 1, 1, argument, 1), "compile-error", "error")
+    assert re.search(expected, message)
 
 
 def test_each_type_of_argument_is_compiled_for():

@@ -11,9 +11,13 @@ from tests.launchers import Cupy
 @pytest.fixture
 def uncompilable(library):
     """The library's kernel, swapped for one that raises if anything compiles or runs it."""
-    if library.name == "numba":
-        library.kernel = cuda.jit(lambda out, n: undefined)  # noqa: F821
-    else:
+    if hasattr(library, "jitted"):
+
+        def mark(out, n):
+            undefined()  # noqa: F821
+
+        library.kernel = library.jitted(mark)
+    elif library.name == "cupy":  # A kernel of cuda.core is compiled before it is launched.
         library.kernel = type(library.kernel)("this is not C++", "mark")
     return library
 
@@ -54,7 +58,7 @@ def test_a_zero_grid_over_data_stores_nothing_and_warns(library, grid):
         library.launch(grid, (8,), out)
     outcome, severity, message = only(report)
     assert (outcome, severity) == ("skipped", "warning")
-    assert ("CuPy alone" in message) == (library.name == "cupy")
+    assert ("CuPy alone" in message) == library.name.startswith("cupy")
     assert not library.to_host(out).any()
 
 
@@ -154,8 +158,8 @@ def test_the_cause_is_read_afresh_for_each_launch(library, run_file):
 
 def test_only_cupy_launches_in_installed_packages_are_left_alone(library, run_file):
     severity, message = judged(library, run_file, "", "(0,)", folder="site-packages")
-    assert severity == {"cupy": "note", "numba": "warning"}[library.name]
-    assert ("Left to CuPy" in message) == (library.name == "cupy")
+    assert severity == ("note" if library.name.startswith("cupy") else "warning")
+    assert ("Left to CuPy" in message) == library.name.startswith("cupy")
 
 
 @pytest.mark.gpu

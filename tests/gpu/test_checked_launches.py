@@ -27,12 +27,16 @@ def test_limit_lowered_behind_cupys_back_is_explained(cupy):
 
 
 def test_occupancy_is_the_drivers(library):
+    if library.name == "numba-cuda-mlir":
+        pytest.skip("it is judged by its source alone")
     device = driver.current_device()
     launch = judged(library.kernel, 1, 512, library.zeros(8), 8)
     assert launch.resources.blocks_per_multiprocessor == device.threads_per_multiprocessor // 512
 
 
 def test_first_cuda_call_of_a_thread(library):
+    if library.name in ("cuda.core", "numba-cuda-mlir"):
+        pytest.skip("the one wants set_current() in each thread; the other has no resources")
     out = library.zeros(8)
     library.launch((1,), (8,), out)
     with gridmagic.check() as report:

@@ -132,6 +132,30 @@ def test_a_new_array_is_judged_anew_and_none_is_kept(core):
     assert not any(reference() is not None for reference in references)
 
 
+@pytest.mark.parametrize("fuse", [False, True])
+def test_a_bad_index_is_stopped(core, fuse):
+    code = FILL.replace("threadIdx.x]", "threadIdx.x + (blockIdx.y + 1) / gridDim.y * 3 % 2]")
+    kernel, out = core.compiled(code, "fill"), core.zeros(8)
+    with gridmagic.check(fuse=fuse), pytest.raises(gridmagic.LaunchError, match=r"out\[8\]"):
+        core.call(kernel, (1, 70_000 if fuse else 1), 8, out.data.ptr)
+
+
+@pytest.mark.parametrize("bounds", ["first", "off"])
+def test_a_fused_launch_sees_the_grid_as_written_and_the_modules_variables(core, bounds):
+    code = """__device__ float offset;
+    extern "C" __global__ void set(float value) { offset = value; }
+    extern "C" __global__ void rows(float* out) { out[blockIdx.y] += blockIdx.y + offset; }"""
+    out = core.zeros(70_000)
+    with gridmagic.check(fuse=True, bounds=bounds) as report:
+        binary = core.api.Program(code, "c++").compile("cubin")
+        rows = binary.get_kernel("rows")
+        core.call(binary.get_kernel("set"), 1, 1, np.float32(5))
+        for _ in range(12):
+            core.call(rows, (1, 70_000), 1, out.data.ptr)
+    assert (report.launches[1].outcome, report.launches[1].count) == ("fused", 12)
+    np.testing.assert_array_equal(core.to_host(out), 12 * (np.arange(70_000) + 5))
+
+
 def test_an_address_with_no_array_runs_and_the_entry_says_so(core):
     out = core.zeros(16)
     with gridmagic.check() as report:
@@ -217,6 +241,14 @@ for name in ("cuda.core", "cuda.core.experimental"):
     assert getattr(sys.modules.get(name), "Program", None) is not Program
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.no_gpu
+def test_a_child_process_has_the_stand_in(kernel):
+    script = "from cuda.core import Device; print(Device().name)"
+    run = f"subprocess.check_output([sys.executable, '-c', {script!r}], text=True)"
+    reply = kernel.ok(f"import subprocess, sys\nprint({run})")
+    assert "CPU (standing in" in reply.stdout
 
 
 def test_a_compiled_function_is_redirected_and_restored():

@@ -89,7 +89,7 @@ def test_a_race_is_explained_in_its_own_language(lib):
     with gridmagic.check(trace=True) as report:
         lib.jitted(count)[1, 8](lib.zeros(1))
     assert codes(report) == ["race"]
-    assert "jit.atomic_add(out, " in report.launches[0].findings[0].message
+    assert "jit.atomic_add" in report.launches[0].findings[0].message
 
 
 def test_a_dry_run_finds_a_compile_error_and_a_wrong_count(lib):

@@ -16,27 +16,34 @@ from gridmagic.model.library import Configuration, Gate, Hook, Request, Runner
 from gridmagic.system.redirection import redirected
 
 
-class _Request(tuple[Any, ...]):
-    """Hashes as the parts of a launch that its verdict rests on, and carries the launch itself."""
+class _Arguments(list[Any]):
+    """The arguments as the checks see them. cuda.core is quicker with them as they were given."""
 
-    given: tuple[Any, Any, Any]
-    """The stream, the configuration and the kernel."""
+    __slots__ = ("given",)
+    given: tuple[Any, Any, Any, tuple[Any, ...]]
+    """The stream, the configuration, the kernel and the arguments."""
 
 
 class _CoreHook(Hook):
+    """A request is a configuration, followed by the cluster and whether it is cooperative."""
+
     def __init__(self, launch: Callable[..., None]) -> None:
-        self._run: Runner = lambda args, request: launch(*request.given, *args)
+        def run(args: Any, request: Request) -> None:
+            stream, config, kernel, given = args.given
+            launch(stream, config, kernel, *given)
+
+        self._run = run
 
     @staticmethod
     def configuration(request: Request) -> Configuration:
-        _, grid, block, shared_mem, cluster, cooperative = request
-        stream, _, kernel = request.given
+        kernel, grid, block, shared_mem, stream, cluster, cooperative = request
         if cluster and modules.grid_counts_clusters():
             grid = tuple(count * size for count, size in zip(grid, cluster, strict=True))
         return (kernel, cluster, cooperative), grid, block, shared_mem, stream
 
-    def arguments(self, frame: FrameType, request: Request, args: Sequence[Any]) -> Sequence[Any]:
-        return addresses.interpreted(frame, args)
+    def arguments(self, frame: FrameType, request: Request, args: Any) -> Sequence[Any]:
+        args[:] = addresses.interpreted(frame, args)
+        return args  # type: ignore[no-any-return]
 
     def kernel(self, request: Request) -> Kernel:
         from gridmagic.libraries.cuda_core.kernel import CoreKernel
@@ -53,11 +60,12 @@ def intercept(gate: Gate) -> Iterator[None]:
     """Send every launch to the gate until the context ends."""
     with ExitStack() as stack:
         if modules.is_on():
-            from gridmagic.libraries.cuda_core.cpu import launches as core
-        else:
-            core = modules.installed_api()
+            from gridmagic.libraries.cuda_core.cpu import launches
+
+            stack.enter_context(redirected(launches.launch, partial(_checked, gate, launches)))
+        if core := modules.installed_api():  # In CPU mode too, since it may have been imported.
             stack.enter_context(origins.recording(core))
-        stack.enter_context(redirected(core.launch, partial(_checked, gate, core)))
+            stack.enter_context(redirected(core.launch, partial(_checked, gate, core)))
         yield
 
 
@@ -76,14 +84,20 @@ def _checked(gate: Gate, core: Any, launch: Callable[..., None], depth: int) -> 
                 return launch(stream, config, kernel, *args)  # It says what is wrong.
             config = config_type(**config)
         together = config.cooperative_launch if old_name else config.is_cooperative
-        request = _Request(
-            (id(kernel), config.grid, config.block, config.shmem_size, config.cluster, together)
+        request = (
+            kernel,
+            config.grid,
+            config.block,
+            config.shmem_size,
+            stream,
+            config.cluster,
+            together,
         )
-        request.given = stream, config, kernel
-        try:  # noqa: SIM105 - `suppress` would take as long as all the rest.
-            args = tuple(map(address_of, args, args))
+        try:
+            seen = _Arguments(map(address_of, args, args))
         except TypeError:  # An argument cannot be hashed.
-            pass
-        return enter(frame, request, args)
+            seen = _Arguments(args)
+        seen.given = stream, config, kernel, args
+        return enter(frame, request, seen)
 
     return checked_launch

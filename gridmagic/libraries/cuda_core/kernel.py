@@ -12,7 +12,6 @@ from gridmagic.libraries.cpp.kernel import CppKernel
 from gridmagic.libraries.cpp.study import Study, study_of
 from gridmagic.libraries.cuda_core import loading, origins
 from gridmagic.libraries.cuda_core.addresses import Address
-from gridmagic.libraries.cuda_core.cpu import modules
 from gridmagic.libraries.cuda_core.dialect import CUDA_CORE
 from gridmagic.libraries.cuda_core.origins import CoreProgram, KernelOrigin
 from gridmagic.model.call import Call
@@ -39,7 +38,11 @@ class CoreKernel(CppKernel):
         cooperative: bool = False,
         origin: KernelOrigin | None = None,
     ) -> None:
-        self.on_cpu, self.in_clusters, self.cooperative = modules.is_on(), in_clusters, cooperative
+        self.on_cpu, self.in_clusters, self.cooperative = (
+            _is_stand_in(native),
+            in_clusters,
+            cooperative,
+        )
         self.origin = origin or _origin_of(native)
         self._edited = origin is not None and origin != _origin_of(native)
         super().__init__(native, self.origin.name)
@@ -106,8 +109,12 @@ class CoreKernel(CppKernel):
             running.replay(self, call, seen)
 
 
+def _is_stand_in(native: Any) -> bool:
+    return hasattr(native, "origin")
+
+
 def _origin_of(native: Any) -> KernelOrigin:
-    if modules.is_on():
+    if _is_stand_in(native):
         return native.origin  # type: ignore[no-any-return]
     return origins.kernels.get(native) or KernelOrigin(loading.name_of(native), None)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import wraps
-from types import ModuleType
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -46,7 +45,7 @@ kernels: dict[Any, KernelOrigin] = {}
 
 
 @contextmanager
-def recording(core: ModuleType) -> Iterator[None]:
+def recording(core: Any) -> Iterator[None]:
     """Note the source of each kernel that cuda.core makes, until the context ends."""
     create, compile_, fetch = (
         core.Program.__init__,

@@ -189,6 +189,8 @@ _compiling: WeakKeyDictionary[Any, set[tuple[Any, ...]]] = WeakKeyDictionary()
 def _explained(error: Exception) -> str:
     """Cut one of Numba's errors down to its line, its gist and the call that it cannot type."""
     line = getattr(getattr(error, "loc", None), "line", None)
+    if not line and (place := re.search(r'File ".*", line (\d+)', str(error))):
+        line = place[1]  # numba-cuda may raise a copy of the error, with the text alone.
     text = gist(error)
     if text.endswith(":") and (attempt := re.search(r">>> ([^\n\x1b]*)", str(error))):
         text += f" {attempt[1]}"

@@ -12,7 +12,7 @@ from functools import partial
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from gridmagic.system.patching import replaced, when_imported
@@ -29,6 +29,8 @@ _NAMES = {
 _STAND_INS = {name: f"{__package__}.{home}" for home in _NAMES for name in _NAMES[home].split()}
 
 _on = False
+_set_aside: dict[str, dict[str, Any]] = {}
+"""What the stand-ins have taken the place of, in each module."""
 
 
 class _Packages(dict[str | None, bool]):
@@ -46,10 +48,13 @@ def is_on() -> bool:
     return _on
 
 
-def installed_api() -> ModuleType:
-    """Return the module that has the installed library's names."""
-    core = import_module(_HOMES[0])
-    return core if "launch" in vars(core) else import_module(_HOMES[1])
+def installed_api() -> SimpleNamespace | None:
+    """Return the installed library's own names, if there is one."""
+    for home in _HOMES:
+        names = vars(import_module(home)) | _set_aside.get(home, {})
+        if "launch" in names:
+            return SimpleNamespace(**names)
+    return None
 
 
 def grid_counts_clusters() -> bool:
@@ -100,7 +105,9 @@ def _unload(name: str) -> None:
 def _served(name: str) -> Iterator[None]:
     """Take the names out of a module, so that it can answer by who asks for them."""
     module = sys.modules[name]
-    own = {key: vars(module).pop(key) for key in _STAND_INS if key in vars(module)}
+    own = _set_aside[name] = {
+        key: vars(module).pop(key) for key in _STAND_INS if key in vars(module)
+    }
 
     def serve(key: str) -> Any:
         if key in _STAND_INS and not BUILT_ON_IT[sys._getframe(1).f_globals.get("__package__")]:
@@ -113,4 +120,4 @@ def _served(name: str) -> Iterator[None]:
         with replaced(module, "__getattr__", serve):
             yield
     finally:
-        vars(module).update(own)
+        vars(module).update(_set_aside.pop(name))
