@@ -71,6 +71,14 @@ def library(request):
 
 
 @pytest.fixture
+def guarded_library(library):
+    """Each library whose indices can be checked."""
+    if library.name == "numba-cuda-mlir":
+        pytest.skip("it has no guarded copy")
+    return library
+
+
+@pytest.fixture
 def run_file(tmp_path):
     """Run code from a file, as a script's is, and return its globals."""
 

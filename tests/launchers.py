@@ -37,8 +37,8 @@ class Numba:
     def to_host(self, array):
         return array.copy_to_host()
 
-    def launch(self, grid, block, out):
-        self.kernel[grid, block](out, out.size)
+    def launch(self, grid, block, out, n=None):
+        self.kernel[grid, block](out, n or out.size)
 
     def source(self, grid, block):
         """The text of a launch of `kernel` on `out`."""
@@ -71,8 +71,11 @@ class Cupy:
     name = "cupy"
 
     def __init__(self, cupy):
-        self.kernel = cupy.RawKernel(MARK, "mark")
         self.arrays = cupy
+        self.kernel = self.compiled(MARK, "mark")
+
+    def compiled(self, code, name):
+        return self.arrays.RawKernel(code, name)
 
     def zeros(self, shape):
         return self.arrays.zeros(shape, np.float32)
@@ -80,8 +83,8 @@ class Cupy:
     def to_host(self, array):
         return array.get()
 
-    def launch(self, grid, block, out):
-        self.kernel(grid, block, (out, out.size))
+    def launch(self, grid, block, out, n=None):
+        self.kernel(grid, block, (out, n or out.size))
 
     def source(self, grid, block):
         return f"kernel({grid}, {block}, (out, out.size))"
@@ -132,8 +135,8 @@ class CudaCore(Cupy):
             pytest.skip("LaunchConfig itself refuses these sizes")
         self.api.launch(self.stream, config, kernel, *args)
 
-    def launch(self, grid, block, out):
-        self.call(self.kernel, grid, block, out.data.ptr, out.size)
+    def launch(self, grid, block, out, n=None):
+        self.call(self.kernel, grid, block, out.data.ptr, n or out.size)
 
     def source(self, grid, block):
-        pytest.skip("these launches have a zero, which LaunchConfig itself refuses")
+        pytest.skip("its launch takes more names than a kernel and an array")

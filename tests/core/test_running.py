@@ -5,7 +5,9 @@ import pytest
 from numba import cuda
 
 import gridmagic
-from gridmagic.libraries.cupy.kernel import CupyKernel
+from gridmagic.libraries.cpp.kernel import CppKernel
+from gridmagic.libraries.cupyx_jit.kernel import JitKernel
+from gridmagic.libraries.mlir.kernel import MlirKernel
 from gridmagic.libraries.numba.kernel import NumbaKernel
 from gridmagic.system import driver
 
@@ -20,9 +22,9 @@ def zeros(*shape):
     return cuda.to_device(np.zeros(shape, np.float32))
 
 
-def test_entry_of_a_launch_that_ran(library):
+def test_entry_of_a_launch_that_ran(guarded_library):
     with gridmagic.check() as report:
-        library.launch((1,), (32,), library.zeros(32))
+        guarded_library.launch((1,), (32,), guarded_library.zeros(32))
     races = "no" if ON_GPU else "yes"
     assert checked(report.launches[0]) == {
         "configuration": "yes",
@@ -33,14 +35,14 @@ def test_entry_of_a_launch_that_ran(library):
 
 
 @pytest.mark.parametrize(("block", "arguments"), [(32, "yes"), (2000, "no")])
-def test_dry_run_claims_nothing_of_the_kernels_accesses(library, block, arguments):
+def test_dry_run_claims_nothing_of_the_kernels_accesses(guarded_library, block, arguments):
     with gridmagic.check(dry_run=True) as report:
-        library.launch((1,), (block,), library.zeros(32))
+        guarded_library.launch((1,), (block,), guarded_library.zeros(32))
     assert list(checked(report.launches[0]).values()) == ["yes", arguments, "no", "no"]
 
 
 def test_fault_in_a_check_is_not_green(library, monkeypatch):
-    for kernel in (NumbaKernel, CupyKernel):
+    for kernel in (NumbaKernel, CppKernel, JitKernel, MlirKernel):
         monkeypatch.setattr(kernel, "resources", lambda *_: 1 / 0)
     with gridmagic.check(dry_run=True) as report:
         library.launch((1,), (32,), library.zeros(32))

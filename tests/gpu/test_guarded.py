@@ -57,13 +57,9 @@ def test_floats_round_as_in_the_original(cupy, language, seed):
         assert aspect.checked == "yes" or "round" in aspect.note
 
 
-def test_first_launch_of_each_shape_is_guarded_up_to_a_limit(library):
+def test_first_launch_of_each_shape_is_guarded_up_to_a_limit(guarded_library):
     def launch(size, claimed):
-        out = library.zeros(size)
-        if library.name == "numba":
-            library.kernel[1, 128](out, claimed)
-        else:
-            library.kernel((1,), (128,), (out, claimed))
+        guarded_library.launch((1,), (128,), guarded_library.zeros(size), claimed)
 
     with gridmagic.check():
         launch(100, 100)
@@ -83,28 +79,28 @@ def test_first_launch_of_each_shape_is_guarded_up_to_a_limit(library):
     assert f"over {guarding.MAX_LOOKS} times" in bounds(report.launches[0]).note
 
 
-def test_installed_package_is_guarded_only_on_request(library, run_file):
-    names = {"kernel": library.kernel, "out": library.zeros(32)}
+def test_installed_package_is_guarded_only_on_request(guarded_library, run_file):
+    names = {"kernel": guarded_library.kernel, "out": guarded_library.zeros(32)}
     for option, checked in [("first", "no"), ("all", "yes")]:
         with gridmagic.check(bounds=option) as report:
-            run_file(library.source((1,), (32,)), "site-packages", **names)
+            run_file(guarded_library.source((1,), (32,)), "site-packages", **names)
         assert bounds(report.launches[0]).checked == checked
 
 
-def test_timeit_measures_the_original(library):
-    out = library.zeros(32)
+def test_timeit_measures_the_original(guarded_library):
+    out = guarded_library.zeros(32)
     with gridmagic.check(bounds="all") as report:
-        timeit.repeat(lambda: library.launch((1,), (32,), out), number=3, repeat=2)
+        timeit.repeat(lambda: guarded_library.launch((1,), (32,), out), number=3, repeat=2)
     assert "%timeit" in bounds(report.launches[0]).note
     with gridmagic.check() as report:
-        timeit.timeit(lambda: library.launch((1,), (32,), out), number=3)
+        timeit.timeit(lambda: guarded_library.launch((1,), (32,), out), number=3)
     assert "its first launch was guarded" in report.launches[0].remarks[0]
 
 
-def test_no_array_is_kept(library):
-    out = library.zeros(32)
+def test_no_array_is_kept(guarded_library):
+    out = guarded_library.zeros(32)
     with gridmagic.check() as report:
-        library.launch((1,), (32,), out)
+        guarded_library.launch((1,), (32,), out)
         alive = weakref.ref(out)
         del out
         gc.collect()

@@ -82,17 +82,20 @@ def test_keep_going_reads_zero_in_every_repeat():
     assert sum(entry.count for entry in report.launches) == 20
 
 
-def test_fused_launch_names_the_block_as_written(library):
+def test_fused_launch_names_the_block_as_written(guarded_library):
     source = """extern "C" __global__ void k(float* out, long long n) {
         if (blockIdx.y >= 69999) out[blockIdx.y + blockIdx.x] = 1;
     }"""
 
-    @cuda.jit
-    def k(out, n):
-        if cuda.blockIdx.y >= 69999:
-            out[cuda.blockIdx.y + cuda.blockIdx.x] = 1
+    library, names = guarded_library, getattr(guarded_library, "jit", cuda)
 
-    library.kernel = k if library.name == "numba" else type(library.kernel)(source, "k")
+    def k(out, n):
+        if names.blockIdx.y >= 69999:
+            out[names.blockIdx.y + names.blockIdx.x] = 1
+
+    library.kernel = (
+        library.jitted(k) if hasattr(library, "jitted") else library.compiled(source, "k")
+    )
     refused = pytest.raises(gridmagic.LaunchError, match=r"out\[70000\].* block \(1, 69999\)")
     with refused, gridmagic.check(fuse=True):
         library.launch((2, 70000), (1,), library.zeros(70000))

@@ -7,6 +7,7 @@ copy keeps its original's file and line numbers, so errors and traces point at t
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -18,17 +19,23 @@ from gridmagic.libraries.numba.fusion.graph import CallGraph, JitFunction, Read
 from gridmagic.libraries.numba.fusion.unfuse import NUMBERS
 from gridmagic.model.splices import fresh_name
 
+Spelling = Callable[[str, Read], str]
 
-def fused_copy(graph: CallGraph, unfuse: Any, **options: Any) -> Any:
+
+def fused_copy(
+    graph: CallGraph, unfuse: Any, jit: Any = None, spelt: Spelling | None = None, **options: Any
+) -> Any:
     """Return a ``@cuda.jit`` kernel that reads the grid through ``unfuse``.
 
     The copies find each other and ``unfuse`` through closure variables, so no name is added to the
-    user's namespace. ``options`` override those of ``@cuda.jit``.
+    user's namespace. ``options`` override those of ``@cuda.jit``. Another library gives its own
+    ``jit``, and says how a read is ``spelt`` for its ``unfuse``.
     """
     cells = {function: CellType() for function in graph.rewritten}
     for function, cell in cells.items():
-        rewritten = _Rewriter(function, graph.kernel, CellType(unfuse), cells).function()
-        cell.cell_contents = _jitted_like(function.target, rewritten, options)
+        rewriter = _Rewriter(function, graph.kernel, CellType(unfuse), cells, spelt or _member)
+        rewritten = rewriter.function()
+        cell.cell_contents = _jitted_like(function.target, rewritten, jit or cuda.jit, options)
     for function, cell in cells.items():
         if function is not graph.kernel:
             _declare_like(cell.cell_contents, function.target)
@@ -44,7 +51,9 @@ class _Rewriter(ast.NodeTransformer):
         kernel: JitFunction,
         unfuse: CellType,
         copies: dict[JitFunction, CellType],
+        spelt: Spelling,
     ) -> None:
+        self._spelt = spelt
         self._original = original = function.source.function
         self._kernel, self._copies, self._is_kernel = kernel, copies, function is kernel
         self._taken = function.names
@@ -69,8 +78,11 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         if read := self._reads.get(node):
-            return _parsed(f"{self._unfuse}({self._numbers}).{_member(read)}", node)
+            return _parsed(self._spelt(f"{self._unfuse}({self._numbers})", read), node)
         self.generic_visit(node)
+        match node:
+            case ast.Attribute(ast.Tuple(axes), "x" | "y" | "z" as axis):  # A read, spelt out.
+                return axes["xyz".index(axis)]
         if isinstance(node, ast.Call) and (callee := self._calls.get(node)):
             node.func = _parsed(self._enclosed("callee", self._copies[callee]), node.func)
             position = len(node.args) if callee is self._kernel else 0
@@ -105,9 +117,9 @@ class _Rewriter(ast.NodeTransformer):
         return name
 
 
-def _member(read: Read) -> str:
+def _member(place: str, read: Read) -> str:
     """Return the part of a ``Place`` that a read gives."""
-    return read.name + {1: "[0]", 2: "[:2]"}.get(read.ndim, "")
+    return f"{place}.{read.name}" + {1: "[0]", 2: "[:2]"}.get(read.ndim, "")
 
 
 def _parsed(expression: str, at: ast.AST) -> ast.expr:
@@ -117,11 +129,11 @@ def _parsed(expression: str, at: ast.AST) -> ast.expr:
     return tree
 
 
-def _jitted_like(original: Any, function: FunctionType, overrides: dict[str, Any]) -> Any:
+def _jitted_like(original: Any, function: FunctionType, jit: Any, overrides: dict[str, Any]) -> Any:
     if not hasattr(original, "forall"):  # A kernel may call what numba.njit made.
         fastmath = bool(original.targetoptions.get("fastmath"))
-        return cuda.jit(function, device=True, fastmath=fastmath)
-    return cuda.jit(function, **original.targetoptions | overrides)
+        return jit(function, device=True, fastmath=fastmath)
+    return jit(function, **original.targetoptions | overrides)
 
 
 def _declare_like(copy: Any, original: Any) -> None:
