@@ -14,9 +14,9 @@ __all__ = ["DeclinedError", "fuse"]
 def fuse(kernel: Any) -> Any:
     """Return a stand-in for a kernel, with the same call syntax, that takes any grid.
 
-    Use it as a decorator above ``@cuda.jit``, or call it on a ``cupy.RawKernel``. The kernel
-    itself is left as it is. Raises :class:`DeclinedError`, with the reason and a way out, if the
-    rewrite cannot be verified.
+    Use it as a decorator above ``@cuda.jit`` or ``@jit.rawkernel()``, or call it on a
+    ``cupy.RawKernel``. The kernel itself is left as it is. Raises :class:`DeclinedError`, with the
+    reason and a way out, if the rewrite cannot be verified.
     """
     if isinstance(kernel, FusedLauncher):
         return kernel

@@ -185,10 +185,10 @@ def _rely_on_inputs(call: Call, indexing: Indexing, axis: int, accesses: Sequenc
     numbers = {symbol.number for part in parts for symbol in part.symbols}
     for position in numbers.union(access.position for access in accesses):
         if position < len(call.args):
-            call.premises.same(call.args, position, _form)
+            call.premises.same(call.args, position, shape_or_value)
 
 
-def _form(value: Any) -> object:
+def shape_or_value(value: Any) -> object:
     """Return an array's shape or an integer's value; of anything else, only the type."""
     return value if isinstance(value, Integral) else getattr(value, "shape", type(value))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gridmagic.checks.coverage import counts_alike, covering
+from gridmagic.checks.coverage import counts_alike, covering, shape_or_value
 from gridmagic.model.access import Access
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
@@ -40,9 +40,13 @@ def spare_threads(call: Call, device: Device) -> Iterator[Finding]:
     if not suspects:
         return
     found = _overrun(indexing, suspects, call.grid, block, call.args)
-    call.premises.relations.append(
-        lambda grid, args: _overrun(indexing, suspects, grid, block, args) == found
-    )
+    judged = call.grid, [*map(shape_or_value, call.args)]
+
+    def holds(grid: Dim3, args: Sequence[Any]) -> bool:
+        unchanged = (grid, [*map(shape_or_value, args)]) == judged
+        return unchanged or _overrun(indexing, suspects, grid, block, args) == found
+
+    call.premises.relations.append(holds)
     if found:
         call.premises.same_grid()
         if not covering(call):  # A grid for the transpose also overruns, but that is the cause.

@@ -28,7 +28,7 @@ def check(
     keep_going: bool = False,
     fixes: bool = True,
 ) -> Iterator[Report]:
-    """Check every Numba CUDA and CuPy raw-kernel launch in a ``with`` block, on any thread.
+    """Check every CUDA kernel launch in a ``with`` block, on any thread.
 
     An error raises :class:`LaunchError` at the launch. When the block ends, a report that holds
     a warning is logged to the ``gridmagic`` logger, which by default writes to standard error.

@@ -46,7 +46,7 @@ class GridMagics:
         self._loaded.close()
 
     def check_cell(self, line: str, cell: str) -> None:
-        """Check and draw every Numba CUDA and CuPy raw-kernel launch that this cell makes.
+        """Check and draw every CUDA kernel launch that this cell makes.
 
         Usage::
 
@@ -54,15 +54,15 @@ class GridMagics:
             kernel[grid, block](a)
 
         An empty launch is skipped. A launch that is certainly wrong raises
-        gridmagic.LaunchError before it runs; for a grid over the y or z limit, the report offers
-        a fused rewrite (see %gridfix). In all else the cell is a plain cell.
+        gridmagic.LaunchError before it runs, and the report offers a fix where there is a sure
+        one (see %gridfix). In all else the cell is a plain cell.
         gridmagic.last_report() returns the report afterwards.
 
         Options:
 
         --empty skip|error  What a zero grid dimension does. The default is skip.
         --fuse              Run an over-limit grid fused into x, editing nothing.
-        --trace             On a GPU, first replay Numba launches on host copies, to find bad
+        --trace             On a GPU, first replay each launch on host copies, to find bad
                             indices and races. In CPU mode, launches are always traced.
         --dry-run           Check and draw, but launch nothing and raise nothing. Needs no GPU,
                             and NumPy arrays may stand in for CuPy's.
