@@ -11,7 +11,7 @@ from gridmagic.checks import raw_numbers
 from gridmagic.checks.raw_numbers import mistyped
 from gridmagic.model.call import Call
 from gridmagic.model.finding import Finding
-from gridmagic.model.signature import CType, Layout, Parameter
+from gridmagic.model.signature import CType, Parameter, StructLayout
 
 _ADDRESS = np.dtype(np.uint64)
 _MAX_MEMBERS_SHOWN = 8
@@ -42,7 +42,7 @@ def judge(call: Call, position: int, parameter: Parameter, subject: str) -> Iter
         yield mistyped(message, "warning" if sent.itemsize == layout.size else "error")
 
 
-def judge_elements(array: Any, layout: Layout, subject: str) -> Iterator[Finding]:
+def judge_elements(array: Any, layout: StructLayout, subject: str) -> Iterator[Finding]:
     """Find an array whose elements are laid out unlike those that a pointer steps through."""
     given = array.dtype
     if given.names:
@@ -77,7 +77,7 @@ def _is_zero(value: Any) -> bool:
     return isinstance(value, int | float | complex) and not value
 
 
-def _holds(sent: np.dtype[Any], layout: Layout) -> bool:
+def _holds(sent: np.dtype[Any], layout: StructLayout) -> bool:
     """Whether each member finds a number of its kind at its offset, or the bytes are untyped."""
     if sent.names is None and sent.kind in "iuVS" and sent.itemsize == layout.size:
         return True  # The members have been packed by hand.
@@ -111,13 +111,13 @@ def _described(value: Any, sent: np.dtype[Any]) -> str:
     return "an array, which is passed as an address"
 
 
-def _example(layout: Layout) -> str:
+def _example(layout: StructLayout) -> str:
     if [member.dtype for member in layout.members] in (["f", "f"], ["d", "d"]):
         return f"np.complex{layout.size * 8}(...), or np.array((x, y), {_dtype_text(layout)})"
     return f"np.array((...), {_dtype_text(layout)})"
 
 
-def _dtype_text(layout: Layout) -> str:
+def _dtype_text(layout: StructLayout) -> str:
     """Write a dtype with a field for each member."""
     if len(layout.members) > _MAX_MEMBERS_SHOWN:
         return "np.dtype([...], align=True)"

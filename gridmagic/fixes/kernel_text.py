@@ -17,7 +17,7 @@ from gridmagic.languages.python import outline as python_outline
 from gridmagic.languages.python import source as python_source
 from gridmagic.languages.python import syntax as cell_syntax
 from gridmagic.languages.python.syntax import Syntax, indentation
-from gridmagic.model.cells import Cell, Notebook, Span
+from gridmagic.model.cells import Cell, CellSpan, Notebook
 from gridmagic.model.fix import Edit
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.splices import Splice, spliced
@@ -48,7 +48,7 @@ class KernelText(ABC):
         """Return the edit to the cell and the kernel's new body, if the change can be made."""
 
     @abstractmethod
-    def span(self, part: Part) -> Span | None:
+    def span(self, part: Part) -> CellSpan | None:
         """Return where a part stands in the cell."""
 
     def spell(self, template: str, modules: Mapping[str, str]) -> str | None:
@@ -173,8 +173,8 @@ class _PythonText(KernelText):
         function = FunctionType(code, original.__globals__, None, original.__defaults__, closure)
         return edit, function
 
-    def span(self, part: Part) -> Span | None:
-        return Span(self.cell, part.start, part.end)
+    def span(self, part: Part) -> CellSpan | None:
+        return CellSpan(self.cell, part.start, part.end)
 
     def spell(self, template: str, modules: Mapping[str, str]) -> str | None:
         spelt, missing = with_aliases(template, modules, self._source.function.__globals__)
@@ -216,12 +216,12 @@ class _CudaText(KernelText):
         syntax = cell_syntax.read(edit.after)
         return (edit, code) if syntax and _literals(syntax, code) else None
 
-    def span(self, part: Part) -> Span | None:
+    def span(self, part: Part) -> CellSpan | None:
         return self._in_cell(part.start, part.end)
 
-    def _in_cell(self, start: int, end: int) -> Span | None:
+    def _in_cell(self, start: int, end: int) -> CellSpan | None:
         first, last = self._offset_in_cell(start), self._offset_in_cell(end)
-        return None if first is None or last is None else Span(self.cell, first, last)
+        return None if first is None or last is None else CellSpan(self.cell, first, last)
 
     def _offset_in_cell(self, offset: int) -> int | None:
         """Find a place by its line's text, since escapes and line endings shift what follows."""

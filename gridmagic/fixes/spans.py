@@ -6,7 +6,7 @@ import ast
 
 from gridmagic.fixes.scene import Scene
 from gridmagic.fixes.trees import around
-from gridmagic.model.cells import Span
+from gridmagic.model.cells import CellSpan
 from gridmagic.model.dimensions import AXES
 from gridmagic.model.finding import Finding
 
@@ -14,7 +14,7 @@ _OF_THE_GRID = ("empty-grid", "grid-limit", "uncovered", "missing-axis", "cooper
 _OF_THE_BLOCK = ("block-limit", "kernel-resources")
 
 
-def span_at_fault(scene: Scene, finding: Finding) -> Span | None:
+def span_at_fault(scene: Scene, finding: Finding) -> CellSpan | None:
     """Return the access in the kernel that a finding names, or else its part of the launch."""
     in_kernel = finding.culprits or finding.code == "index-overflow"
     if in_kernel and finding.code not in _OF_THE_GRID and (span := _in_kernel(scene, finding)):
@@ -24,7 +24,7 @@ def span_at_fault(scene: Scene, finding: Finding) -> Span | None:
     return scene.trees.span(written) if written else None
 
 
-def _in_kernel(scene: Scene, finding: Finding) -> Span | None:
+def _in_kernel(scene: Scene, finding: Finding) -> CellSpan | None:
     if (kernel := scene.kernel) is None:
         return None
     if finding.culprits:

@@ -11,7 +11,7 @@ from gridmagic.languages.python import assignments
 from gridmagic.languages.python import source as python_source
 from gridmagic.languages.python import syntax as cell_syntax
 from gridmagic.languages.python.syntax import Syntax
-from gridmagic.model.cells import Cell, Notebook, Span
+from gridmagic.model.cells import Cell, CellSpan, Notebook
 from gridmagic.model.fix import Edit
 from gridmagic.model.splices import Splice
 
@@ -38,9 +38,9 @@ class Trees:
                 self._origins[tree] = cell, syntax
         return self._trees[cell]
 
-    def span(self, node: ast.expr | ast.stmt) -> Span:
+    def span(self, node: ast.expr | ast.stmt) -> CellSpan:
         cell, syntax = self.origin(node)
-        return Span(cell, *syntax.span(node))
+        return CellSpan(cell, *syntax.span(node))
 
     def origin(self, node: ast.AST) -> tuple[Cell, Syntax]:
         *_, root = around(node)

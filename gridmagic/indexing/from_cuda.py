@@ -24,7 +24,7 @@ from gridmagic.indexing.syntax import (
 )
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.names import Names
-from gridmagic.languages.cuda.source import Function, text
+from gridmagic.languages.cuda.source import CudaFunction, text
 from gridmagic.model.signature import CType
 
 _BUILT_INS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
@@ -56,7 +56,7 @@ _COOPERATIVE = re.compile(r"^__(sync|shfl|ballot|any|all|match|reduce|activemask
 _SOMETHING = call("<unknown>")
 
 
-def translate(function: Function, names: Names) -> list[ast.stmt]:
+def translate(function: CudaFunction, names: Names) -> list[ast.stmt]:
     """Return a kernel's body, after statements that give each parameter its type."""
     return _CudaTranslator(function, names, itertools.count()).body()
 
@@ -70,7 +70,7 @@ class _Variable(NamedTuple):
 
 
 class _CudaTranslator:
-    def __init__(self, function: Function, names: Names, followed: Iterator[int]) -> None:
+    def __init__(self, function: CudaFunction, names: Names, followed: Iterator[int]) -> None:
         self.function = function
         self.names = names
         self._followed = followed
@@ -304,7 +304,7 @@ def _is_output(parameter: cuda_source.WrittenParameter) -> bool:
     return "&" in words and "const" not in words
 
 
-def _result_type(function: Function) -> str:
+def _result_type(function: CudaFunction) -> str:
     """Spell the type that a function returns; nothing if that is a pointer or a reference."""
     kind = function.node.child_by_field_name("type")
     return text(kind) if kind and function.declarator.parent == function.node else ""

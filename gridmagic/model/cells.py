@@ -21,7 +21,7 @@ class Cell:
     """The front end's name for it, where the front end sent one."""
 
 
-class Span(NamedTuple):
+class CellSpan(NamedTuple):
     """A stretch of a cell's text."""
 
     cell: Cell

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any, Literal, Protocol
 
 from gridmagic.model.aspects import Aspect, for_another_grid
-from gridmagic.model.cells import Span
+from gridmagic.model.cells import CellSpan
 from gridmagic.model.dimensions import Axis, Dim3
 from gridmagic.model.finding import Finding
 from gridmagic.model.fix import Fix
@@ -35,7 +35,7 @@ class Launch:
     resources: Resources | None = None
     rewrite: Fix | None = None
     """The fix that fuses an over-limit grid."""
-    spans: tuple[Span | None, ...] = field(default=(), repr=False)
+    spans: tuple[CellSpan | None, ...] = field(default=(), repr=False)
     """For each finding, the text at fault, where that is in a cell. It is no part of the JSON."""
     trace: Trace | None = None
     on_cpu: bool = False

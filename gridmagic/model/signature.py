@@ -12,7 +12,7 @@ class Member(NamedTuple):
     dtype: str
 
 
-class Layout(NamedTuple):
+class StructLayout(NamedTuple):
     """The bytes of a vector or a struct."""
 
     size: int
@@ -34,7 +34,7 @@ class CType(NamedTuple):
     dtype: str | None = None
     """NumPy's code for it. ``None`` for ``void``, a vector, a struct and the like."""
     pointers: int = 0
-    layout: Layout | None = None
+    layout: StructLayout | None = None
     """For a vector or a struct, where the source leaves no doubt of it."""
 
     @property

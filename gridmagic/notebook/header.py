@@ -33,13 +33,13 @@ class Settings:
     quiet: bool
 
 
-class _Parser(argparse.ArgumentParser):
+class _MagicParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         valid = " ".join(self.format_usage().split()[2:])
         raise UsageError(f"{message}\nValid options: {valid}")
 
 
-_parser = _Parser("gridcheck", add_help=False, allow_abbrev=False)
+_parser = _MagicParser("gridcheck", add_help=False, allow_abbrev=False)
 add_options(_parser)
 _DEVICE = re.compile(r"(--device[ =])(\w[\w.-]*(?: \w[\w.-]*)+)")
 """A name of several words, as in ``--device Tesla T4``."""

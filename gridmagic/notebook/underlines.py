@@ -7,7 +7,7 @@ from typing import Any
 
 from gridmagic.core.report import Report
 from gridmagic.languages.python.syntax import split_lines
-from gridmagic.model.cells import Notebook, Span, dropped_lines
+from gridmagic.model.cells import CellSpan, Notebook, dropped_lines
 from gridmagic.model.launch import CallSite
 
 MAX_UNDERLINES = 50
@@ -29,10 +29,10 @@ def of(report: Report, notebook: Notebook) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def _line(site: CallSite, notebook: Notebook) -> Span | None:
+def _line(site: CallSite, notebook: Notebook) -> CellSpan | None:
     """Return a launch's whole line, where its parts cannot be told apart, as under ``%time``."""
     if (cell := notebook.cell_of(site.file)) is None:
         return None
     *above, line = split_lines(cell.text)[: site.line + dropped_lines(cell)]
     start = sum(map(len, above))
-    return Span(cell, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))
+    return CellSpan(cell, start + len(line) - len(line.lstrip()), start + len(line.rstrip()))

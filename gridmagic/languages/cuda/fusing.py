@@ -15,7 +15,13 @@ from tree_sitter import Node
 
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.helpers import BUILT_INS, Helpers, macros
-from gridmagic.languages.cuda.source import CudaSource, Function, WrittenParameter, ancestors, text
+from gridmagic.languages.cuda.source import (
+    CudaFunction,
+    CudaSource,
+    WrittenParameter,
+    ancestors,
+    text,
+)
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.splices import Splice, fresh_name, spliced
 
@@ -124,7 +130,7 @@ def apply(source: CudaSource, splices: Iterable[Splice]) -> str:
     return spliced(source.data.decode("latin-1"), bytewise).encode("latin-1").decode("utf-8-sig")
 
 
-def _definitions(source: CudaSource, name: str) -> list[Function]:
+def _definitions(source: CudaSource, name: str) -> list[CudaFunction]:
     if kernels := source.definitions(name):
         return kernels
     call = rf"\b{re.escape(cuda_source.qualified_name(name)[-1])}\s*\("
@@ -142,7 +148,7 @@ def _definitions(source: CudaSource, name: str) -> list[Function]:
 class _Head:
     """One definition of a kernel, up to its opening brace. What it writes takes no new line."""
 
-    def __init__(self, source: CudaSource, kernel: Function) -> None:
+    def __init__(self, source: CudaSource, kernel: CudaFunction) -> None:
         self._source, self._kernel = source, kernel
         self._start, self._end = _outermost(kernel).start_byte, kernel.parameter_list.end_byte
         self._reject_directives()
@@ -246,7 +252,7 @@ def _argument(parameter: WrittenParameter) -> str:
     )
 
 
-def _outermost(kernel: Function) -> Node:
+def _outermost(kernel: CudaFunction) -> Node:
     """Return a definition together with its ``template <...>`` or its ``extern "C"``."""
     node = kernel.node
     while node.parent and node.parent.type in ("template_declaration", "linkage_specification"):

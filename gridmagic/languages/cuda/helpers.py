@@ -14,8 +14,8 @@ from tree_sitter import Node
 
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.source import (
+    CudaFunction,
     CudaSource,
-    Function,
     ancestors,
     last_name,
     text,
@@ -32,7 +32,7 @@ BUILT_INS = {"blockIdx": "const uint3 blockIdx", "gridDim": "const dim3 gridDim"
 class Helpers:
     """The functions of a source that some kernels reach, and what each must be handed."""
 
-    def __init__(self, source: CudaSource, kernels: list[Function]) -> None:
+    def __init__(self, source: CudaSource, kernels: list[CudaFunction]) -> None:
         self._source = source
         self._kernels = kernels
         self._macros = list(macros(source))
@@ -142,7 +142,7 @@ def _calls_and_declarations(root: Node) -> Iterator[tuple[Node, Node]]:
                 yield last_name(callee), brackets
 
 
-def _can_take_more(function: Function) -> bool:
+def _can_take_more(function: CudaFunction) -> bool:
     """Whether it is called by its name: no kernel, operator, constructor or destructor."""
     return (
         function.name_node.type.endswith("identifier")

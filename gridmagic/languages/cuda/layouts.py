@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gridmagic.model.signature import CType, Layout, Member
+from gridmagic.model.signature import CType, Member, StructLayout
 
 _VECTOR = re.compile(r"(u?)(char|short|int|long|longlong|float|double|(?:__)?half)([1-4])")
 _CODES = {"char": "b", "short": "h", "int": "i", "long": "l", "longlong": "q"}
@@ -17,7 +17,7 @@ _ALIASES |= dict.fromkeys(["cuComplex", "cuFloatComplex"], "float2")
 _MAX_MEMBERS = 4096
 
 
-def of_vector(name: str) -> Layout | None:
+def of_vector(name: str) -> StructLayout | None:
     """Return the layout of a type such as ``float3``; ``None`` for any other name."""
     if not (found := _VECTOR.fullmatch(_ALIASES.get(name, name))):
         return None
@@ -25,7 +25,7 @@ def of_vector(name: str) -> Layout | None:
     return _repeated(code.upper() if found[1] else code, int(found[3]))
 
 
-def of_struct(fields: Iterable[tuple[CType, int]]) -> Layout | None:
+def of_struct(fields: Iterable[tuple[CType, int]]) -> StructLayout | None:
     """Lay out fields, each with its number of elements; ``None`` if one's layout is not known."""
     members: list[Member] = []
     size, alignment = 0, 1
@@ -37,10 +37,10 @@ def of_struct(fields: Iterable[tuple[CType, int]]) -> Layout | None:
         for _ in range(count):
             members += (Member(size + offset, dtype) for offset, dtype in field.members)
             size += field.size
-    return Layout(size + -size % alignment, alignment, tuple(members)) if members else None
+    return StructLayout(size + -size % alignment, alignment, tuple(members)) if members else None
 
 
-def _of_type(kind: CType) -> Layout | None:
+def _of_type(kind: CType) -> StructLayout | None:
     if kind.pointers:
         return _repeated("Q", 1)
     if kind.dtype in ("F", "D"):
@@ -48,8 +48,8 @@ def _of_type(kind: CType) -> Layout | None:
     return _repeated(kind.dtype, 1) if kind.dtype else kind.layout
 
 
-def _repeated(code: str, count: int) -> Layout:
+def _repeated(code: str, count: int) -> StructLayout:
     """Lay out a vector. CUDA aligns one of two or four numbers to its size, up to 16 bytes."""
     each = np.dtype(code).itemsize
     members = tuple(Member(each * number, code) for number in range(count))
-    return Layout(each * count, each if count == 3 else min(each * count, 16), members)
+    return StructLayout(each * count, each if count == 3 else min(each * count, 16), members)

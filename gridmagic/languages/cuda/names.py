@@ -15,8 +15,8 @@ from tree_sitter import Node
 
 from gridmagic.languages.cuda import layouts
 from gridmagic.languages.cuda import source as cuda_source
-from gridmagic.languages.cuda.source import CudaSource, Function, WrittenParameter, text
-from gridmagic.model.signature import NUMBERS, CType, Layout
+from gridmagic.languages.cuda.source import CudaFunction, CudaSource, WrittenParameter, text
+from gridmagic.model.signature import NUMBERS, CType, StructLayout
 
 _WORD = re.compile(r"\w+|::|\S")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|\\\r?\n", re.DOTALL)
@@ -63,7 +63,7 @@ class Names:
     """The macros, typedefs, constants and template arguments that one kernel sees."""
 
     def __init__(
-        self, source: CudaSource, function: Function, expression: str, options: Sequence[str]
+        self, source: CudaSource, function: CudaFunction, expression: str, options: Sequence[str]
     ) -> None:
         """``expression`` is the kernel's name, with its template arguments if it has any."""
         self._source, self._options = source, options
@@ -117,7 +117,7 @@ class Names:
         """Return the words of a macro's text; none for any other name."""
         return list(self._expanded(self._meanings[macro].text)) if self._is_macro(macro) else []
 
-    def helper(self, name: str) -> tuple[Function, Names] | None:
+    def helper(self, name: str) -> tuple[CudaFunction, Names] | None:
         """Return the one plain function of this name, and the names that it sees."""
         function = None if name in self._meanings else self._source.kernel(name)
         if function is None or function.template or name != function.name:
@@ -185,7 +185,7 @@ class Names:
             return CType(name, _LIBRARY_TYPES.get(name), layout=layouts.of_vector(name))
         return None
 
-    def _layout(self, definition: str, depth: int) -> Layout | None:
+    def _layout(self, definition: str, depth: int) -> StructLayout | None:
         """Lay out a struct, if it holds nothing but fields of known types and lengths."""
         body = _STRUCT.fullmatch(definition)
         if not body or _PACKING.search(self._source.data):
@@ -269,7 +269,7 @@ def _shared_element(declaration: Node, declarator: Node) -> str | None:
     return text(kind) if kind and len(cuda_source.tokens(declarator)) == 3 else ""
 
 
-def _local_types(function: Function) -> Iterator[str]:
+def _local_types(function: CudaFunction) -> Iterator[str]:
     """Yield the names of the types that the body defines, which hide any others."""
     if re.search(rb"\b(typedef|using)\b", function.body.text or b""):
         for node in cuda_source.walk(function.body):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from gridmagic.languages.cuda.source import CudaSource, Function, last_name, text
+from gridmagic.languages.cuda.source import CudaFunction, CudaSource, last_name, text
 from gridmagic.languages.outline import Grammar, Kind, Part
 
 GRAMMAR = Grammar(
@@ -21,7 +21,7 @@ _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 _BUILT_INS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
-def outline(function: Function, source: CudaSource) -> Part:
+def outline(function: CudaFunction, source: CudaSource) -> Part:
     """Return a function's body. Its offsets count characters, where the parser's count bytes."""
 
     def offset(byte: int) -> int:

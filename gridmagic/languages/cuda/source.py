@@ -37,14 +37,14 @@ class CudaSource:
         self.root = Parser(_LANGUAGE).parse(known).root_node
 
     @cached_property
-    def functions(self) -> tuple[Function, ...]:
+    def functions(self) -> tuple[CudaFunction, ...]:
         """Every function definition in order: kernels, helpers and members."""
         nodes = (node for node in walk(self.root) if node.type == "function_definition")
         return tuple(
-            Function(node, found) for node in nodes if (found := function_declarator(node))
+            CudaFunction(node, found) for node in nodes if (found := function_declarator(node))
         )
 
-    def definitions(self, name: str) -> list[Function]:
+    def definitions(self, name: str) -> list[CudaFunction]:
         """Return what may define the kernel that has this symbol or name expression.
 
         There are several for overloads, explicit specialisations and branches of an ``#if``, and
@@ -54,7 +54,7 @@ class CudaSource:
         named = [found for found in self.functions if found.name == last and not found.is_member]
         return [found for found in named if list(found.scope) == scope] or named
 
-    def kernel(self, name: str) -> Function | None:
+    def kernel(self, name: str) -> CudaFunction | None:
         """Return the definition of a kernel, if there is exactly one."""
         found = self.definitions(name)
         return found[0] if len(found) == 1 else None
@@ -90,7 +90,7 @@ class CudaSource:
 
 
 @dataclass(frozen=True)
-class Function:
+class CudaFunction:
     """A function definition."""
 
     node: Node

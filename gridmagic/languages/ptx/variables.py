@@ -23,7 +23,7 @@ _CLANGS_STRINGS = ("_$_str", "__PRETTY_FUNCTION__", "__func__")
 
 
 @dataclass(frozen=True)
-class Variable:
+class ModuleVariable:
     """A variable that outlives a launch."""
 
     symbol: str
@@ -52,16 +52,18 @@ def is_compilers_own(symbol: str) -> bool:
     return symbol.startswith(_COMPILERS_OWN + _CLANGS_STRINGS)
 
 
-def used(code: str, entry: str | None = None) -> list[Variable]:
+def used(code: str, entry: str | None = None) -> list[ModuleVariable]:
     """Return the variables that an entry uses; with no entry, those that any entry uses."""
     words = {word for function in _functions(code, entry) for word in function.mentions()}
     return [variable for variable in every(code) if variable.symbol in words]
 
 
-def every(code: str) -> list[Variable]:
+def every(code: str) -> list[ModuleVariable]:
     """Return a module's variables, among which NVRTC puts every ``constexpr``."""
     return [
-        Variable(found.name, found.size, found.space == "const", any(names_in(*found.initial)))
+        ModuleVariable(
+            found.name, found.size, found.space == "const", any(names_in(*found.initial))
+        )
         for found in parse(code).variables
         if found.space in ("global", "const")
         and not found.type.endswith("ref")  # A texture or a surface.
@@ -69,7 +71,7 @@ def every(code: str) -> list[Variable]:
     ]
 
 
-def to_copy(original: str, entry: str, fused: Iterable[Variable]) -> list[Variable]:
+def to_copy(original: str, entry: str, fused: Iterable[ModuleVariable]) -> list[ModuleVariable]:
     """Return the variables to copy from the original's module before each fused launch.
 
     Copying them back afterwards would undo what other streams wrote meanwhile, so a kernel that
@@ -98,7 +100,7 @@ def _functions(code: str, entry: str | None) -> list[Function]:
     return parse(code).functions if entry is None else parse(code).reached(entry)[0]
 
 
-def _may_write(functions: Iterable[Function], variable: Variable) -> bool:
+def _may_write(functions: Iterable[Function], variable: ModuleVariable) -> bool:
     """Whether the variable's address is used for anything but loads, in any order of execution."""
     if variable.constant:
         return False

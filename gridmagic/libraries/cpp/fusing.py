@@ -12,7 +12,7 @@ import numpy as np
 
 from gridmagic.languages.cuda import cubin
 from gridmagic.languages.cuda.compilers import NoCompilerError
-from gridmagic.languages.ptx.variables import Variable
+from gridmagic.languages.ptx.variables import ModuleVariable
 from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.libraries.fused.fitting import ALWAYS_FITS
 from gridmagic.libraries.fused.grid import fused_launches
@@ -50,7 +50,7 @@ def fused_needs(
     return replace(needs, registers=used, max_threads=min(needs.max_threads or most, most))
 
 
-def reject_alias(variable: Variable, address: int, pointers: Iterable[int]) -> None:
+def reject_alias(variable: ModuleVariable, address: int, pointers: Iterable[int]) -> None:
     """Decline a launch that is given a pointer into the original's copy of a variable."""
     if not variable.constant and any(address <= one < address + variable.size for one in pointers):
         raise DeclinedError(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from gridmagic.languages.cuda import source as cuda_source
 from gridmagic.languages.cuda.compilers import CompileError
 from gridmagic.languages.cuda.names import Names
-from gridmagic.languages.cuda.source import Function
+from gridmagic.languages.cuda.source import CudaFunction
 from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.model.devices import Device
 from gridmagic.model.signature import NUMBERS, CType, Parameter
@@ -42,7 +42,7 @@ template <class> __global__ void $answer() {}
 """.replace("NUMBER_CASES", _NUMBER_CASES).replace("$", "gridmagic_")
 
 
-def as_written(function: Function, names: Names) -> tuple[Parameter, ...] | None:
+def as_written(function: CudaFunction, names: Names) -> tuple[Parameter, ...] | None:
     """Read the parameters off the source; ``None`` if a macro or a pack hides their number."""
     if not function.plain_parameters:
         return None

@@ -14,7 +14,7 @@ from gridmagic.languages.cuda.fusing import Rewritten
 from gridmagic.languages.cuda.source import CudaSource
 from gridmagic.languages.ptx import grid as ptx
 from gridmagic.languages.ptx import variables
-from gridmagic.languages.ptx.variables import Variable
+from gridmagic.languages.ptx.variables import ModuleVariable
 from gridmagic.libraries.cpp.program import CppProgram
 from gridmagic.model.errors import WAY_OUT, DeclinedError
 from gridmagic.model.splices import Splice
@@ -33,7 +33,7 @@ class Verified:
     """What to compile the fused entry from."""
     name: str
     """What to fetch it by."""
-    variables: tuple[Variable, ...]
+    variables: tuple[ModuleVariable, ...]
     """Those that the fused entry uses."""
 
 
@@ -69,7 +69,7 @@ def verified(program: CppProgram, name: str, compute_capability: tuple[int, int]
 
 def variables_to_copy(
     program: CppProgram, name: str, compute_capability: tuple[int, int]
-) -> list[Variable]:
+) -> list[ModuleVariable]:
     """Return what a fused entry in another module needs from the original's, or decline."""
     if not (used := verified(program, name, compute_capability).variables):
         return []

@@ -23,12 +23,12 @@ _MAX_ITEMS = 64
 """How far into a list or a dict the search for arrays goes."""
 _MAX_SITES = 256
 
-known: dict[object, Address] = {}
+known: dict[object, BareAddress] = {}
 """The addresses that have been found, for as long as their arrays live."""
 _finders: dict[tuple[CodeType, int], list[Lookup]] = {}
 
 
-class Address(int):
+class BareAddress(int):
     """An address that tells the checks about its array. cuda.core takes it for the int it is."""
 
     __cuda_array_interface__ = None
@@ -38,7 +38,7 @@ class Address(int):
     """A weak reference."""
 
     @classmethod
-    def of(cls, array: Any) -> Address:
+    def of(cls, array: Any) -> BareAddress:
         address = cls(key := array.data.ptr)
         for name in ("shape", "strides", "ndim", "size", "dtype", "itemsize", "_c_contiguous"):
             setattr(address, name, getattr(array, name))
@@ -55,14 +55,14 @@ class Address(int):
 
 
 def interpreted(frame: FrameType, args: Sequence[Any]) -> tuple[Any, ...]:
-    """Replace the addresses of arrays by ``Address``, and the numbers of ctypes by NumPy's."""
+    """Replace the addresses of arrays by ``BareAddress``, and the numbers of ctypes by NumPy's."""
     wanted = {int(value) for value in args if isinstance(value, int) and is_address(value)}
     found = _starting_at(wanted, _written(frame))
     if missing := wanted - found.keys():
         found |= _starting_at(missing, _in_scope(frame))
     for address, array in found.items():
         if (had := known.get(address)) is None or had.array() is not array:
-            known[address] = Address.of(array)
+            known[address] = BareAddress.of(array)
     return tuple(
         known.get(value, value) if isinstance(value, int) else as_number(value) for value in args
     )
@@ -70,7 +70,7 @@ def interpreted(frame: FrameType, args: Sequence[Any]) -> tuple[Any, ...]:
 
 def array_of(value: Any) -> Any:
     """Return the array that an argument is the address of, or ``None``."""
-    return value.array() if isinstance(value, Address) else None
+    return value.array() if isinstance(value, BareAddress) else None
 
 
 def as_number(value: Any) -> Any:

@@ -11,7 +11,7 @@ from gridmagic.languages.cuda.compilers import CompileError, installed
 from gridmagic.libraries.cpp.kernel import CppKernel
 from gridmagic.libraries.cpp.study import Study, study_of
 from gridmagic.libraries.cuda_core import loading, origins
-from gridmagic.libraries.cuda_core.addresses import Address
+from gridmagic.libraries.cuda_core.addresses import BareAddress
 from gridmagic.libraries.cuda_core.dialect import CUDA_CORE
 from gridmagic.libraries.cuda_core.origins import CoreProgram, KernelOrigin
 from gridmagic.model.call import Call
@@ -121,4 +121,4 @@ def _origin_of(native: Any) -> KernelOrigin:
 
 def _points_to_the_unknown(value: Any) -> bool:
     """Whether an argument is a ``Buffer``, or an address with no array."""
-    return hasattr(value, "handle") or (is_address(value) and not isinstance(value, Address))
+    return hasattr(value, "handle") or (is_address(value) and not isinstance(value, BareAddress))

@@ -25,7 +25,7 @@ class GuardedPtx:
     text: str
     plan: Plan
     files: dict[int, str]
-    constants: tuple[variables.Variable, ...]
+    constants: tuple[variables.ModuleVariable, ...]
     """The ``__constant__`` variables, which have to be copied from the original's module."""
     threads_may_wait: bool
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from gridmagic.languages.ptx.variables import Variable
+from gridmagic.languages.ptx.variables import ModuleVariable
 from gridmagic.libraries.cpp.fusing import launches, registers_of, reject_alias
 from gridmagic.libraries.cpp.verify import variables_to_copy, verified
 from gridmagic.libraries.cupy import cpu
@@ -36,7 +36,7 @@ class FusedRawKernel(FusedLauncher):
     """What the fused entry is compiled from."""
     entry_name: str
     """What it is fetched by."""
-    variables: list[Variable]
+    variables: list[ModuleVariable]
     """What it needs from the original's module before each launch."""
 
     def __init__(self, original: Any) -> None:
@@ -69,7 +69,9 @@ class FusedRawKernel(FusedLauncher):
             from gridmagic.libraries.cupy.cpu import launcher
 
             if launches(grid):  # The engine has no limit on y and z, so the original runs.
-                launcher.run(CupyKernel(self.original), as_dim3(grid), block, args, shared_mem, stream)
+                launcher.run(
+                    CupyKernel(self.original), as_dim3(grid), block, args, shared_mem, stream
+                )
             return
         if shared_mem or self.variables:
             self._catch_up(args, shared_mem, stream)

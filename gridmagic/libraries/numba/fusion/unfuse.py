@@ -22,7 +22,7 @@ class Triple(NamedTuple):
     z: Any
 
 
-class Place(NamedTuple):
+class GridPlace(NamedTuple):
     """What these names of ``numba.cuda`` would give without fusing, in three dimensions."""
 
     blockIdx: Triple  # noqa: N815
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 
 
 @cuda.jit(device=True)  # type: ignore[untyped-decorator]
-def unfuse(numbers: Any) -> Place:
+def unfuse(numbers: Any) -> GridPlace:
     """Work out a thread's place from its block's number along x."""
     block, thread, size = cuda.blockIdx.x, cuda.threadIdx, cuda.blockDim
     int32 = type(block)
@@ -46,13 +46,13 @@ def unfuse(numbers: Any) -> Place:
     grid = 0, 0, 0
     for b, n, t in (at.x, size.x, thread.x), (at.y, size.y, thread.y), (at.z, size.z, thread.z):
         grid = grid[1], grid[2], int(int64(uint32(b)) * uint32(n) + uint32(t))
-    return Place(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
+    return GridPlace(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
 
 
 @cuda.jit(device=True)  # type: ignore[untyped-decorator]
-def unfuse_blindly(numbers: Any) -> Place:
+def unfuse_blindly(numbers: Any) -> GridPlace:
     """For verification: return values of the same types, which owe nothing to the real grid."""
     thread, size = cuda.threadIdx, cuda.blockDim
     at, of = Triple(numbers[0], numbers[1], numbers[2]), Triple(numbers[3], numbers[4], numbers[5])
     grid = at.x * size.x + thread.x, at.y * size.y + thread.y, at.z * size.z + thread.z
-    return Place(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
+    return GridPlace(at, of, grid, (of.x * size.x, of.y * size.y, of.z * size.z))
