@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
@@ -10,6 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, ir
 
@@ -17,6 +19,10 @@ from gridmagic.engine.program import Site
 from gridmagic.libraries.numba.cpu.compiler.emitter import WORD, Emitter
 from gridmagic.libraries.numba.cpu.compiler.refusal import UnsupportedError
 from gridmagic.libraries.numba.subscripts import array_name, meant_negative
+from gridmagic.system.patching import replaced
+
+_WRAPS, _OUTSIDE, _RAISED = range(3)
+"""What becomes of a subscript that has been reported."""
 
 _blank_records: dict[int, Any] = {}
 """By size: what stands for a record whose index is out of bounds."""
@@ -142,20 +148,57 @@ class BoundsEmitter(Emitter):
         return [(types.uint64, part) for part in [rest, *reversed(parts)][: len(shape)]]
 
     def _check_flat(self, array: Any, index: Any, owner: Any) -> None:
+        site = self.site("flat", f"{array_name(self.func_ir, owner)}.flat", "qq")
         with self.rarely(self._any_outside([index], [array.nitems])):
-            site = self.site("flat", f"{array_name(self.func_ir, owner)}.flat", "qq")
-            self._drop(site, [index, array.nitems])
+            self._report(site, {0: False}, [index, array.nitems])
 
-    def _drop(self, site: Site, values: Sequence[Any]) -> None:
-        """Report an index that is out of bounds. If the launch goes on, skip the statement."""
-        self._tell_once(site.dropped, site, values)
-        self._dropped = self._dropped or self.builder.append_basic_block("dropped")
-        self.builder.branch(self._dropped)
+    def _report(self, site: Site, signed: dict[int, bool], values: Sequence[Any]) -> None:
+        """Report indices that are negative or out of bounds, and then the shape.
 
-    def _tell_once(self, told: Any, site: Site, values: Sequence[Any]) -> None:
-        last = self.builder.load(self.cell(told))
-        with self.builder.if_then(self.builder.icmp_signed("!=", last, self.read("serial"))):
-            self.tell_host(site, values)
+        If they are out of bounds and the launch goes on, skip the statement.
+        """
+        builder, cells = self.builder, map(self.cell, [site.dropped, site.reported])
+        reporter = self._reporter(signed, len(values))
+        outcome = builder.call(reporter, [WORD(site.number), *cells, *values])
+        self._dropped = self._dropped or builder.append_basic_block("dropped")
+        wraps = builder.append_basic_block("wraps")
+        choice = builder.switch(outcome, wraps)
+        choice.add_case(_OUTSIDE, self._dropped)
+        choice.add_case(_RAISED, self._abandoned)
+        builder.position_at_end(wraps)
+
+    @cached_property
+    def _abandoned(self) -> Any:
+        """The block that leaves the function, once Python has raised."""
+        with self.builder.goto_block(block := self.builder.append_basic_block("abandoned")):
+            self.call_conv.return_exc(self.builder)
+        return block
+
+    def _reporter(self, signed: dict[int, bool], count: int) -> Any:
+        """Return the function that judges indices into these axes, and tells Python once in a run.
+
+        Emitted at every subscript, its code would take most of the time to compile.
+        """
+        type_ = llvm.FunctionType(WORD, [WORD, *[WORD.as_pointer()] * 2, *[WORD] * count])
+        axes = "".join(f".{'us'[wraps]}{axis}" for axis, wraps in signed.items())
+        function = cgutils.get_or_insert_function(self.module, type_, f"report.{count}{axes}")
+        if not function.is_declaration:
+            return function
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        site, dropped, reported, *values = function.args
+        sizes = [values[len(signed) + axis] for axis in signed]
+        with replaced(self, "builder", builder := llvm.IRBuilder(function.append_basic_block())):
+            wrapped = list(map(self._wrapped, values, sizes, signed.values()))
+            outside = self._any_outside(wrapped, sizes)
+            told = builder.load(builder.select(outside, dropped, reported))
+            with builder.if_then(builder.icmp_signed("!=", told, self.read("serial"))):
+                packed = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, values))
+                self.write("values", builder.ptrtoint(packed, WORD))
+                with builder.if_then(self.host_raises(site)):
+                    builder.ret(WORD(_RAISED))
+            builder.ret(builder.select(outside, WORD(_OUTSIDE), WORD(_WRAPS)))
+        return function
 
     def _proxy(self, array_type: Any, array: Any) -> Any:
         return self.context.make_array(array_type)(self.context, self.builder, array)
@@ -177,28 +220,26 @@ class BoundsEmitter(Emitter):
             for type_, value in indices.values()
         ]
         signed = [getattr(type_, "signed", True) for type_, _ in indices.values()]
+        codes = dict(zip(indices, ("q" if wraps else "Q" for wraps in signed), strict=True))
+        layout = "".join(codes.get(axis, "0s") for axis in range(len(shape))) + "q" * len(shape)
+        site = self.site("index", self._indexed, layout)
+        plain = list(map(self._wrapped, given, sizes, map(operator.and_, signed, meant)))
         usual = builder.basic_block
-        with self.rarely(self._any_outside(given, sizes)):
-            wrapped = [
-                builder.select(cgutils.is_neg_int(builder, value), builder.add(value, size), value)
-                if wraps
-                else value
-                for value, size, wraps in zip(given, sizes, signed, strict=True)
-            ]
-            codes = dict(zip(indices, ("q" if wraps else "Q" for wraps in signed), strict=True))
-            layout = "".join(codes.get(axis, "0s") for axis in range(len(shape))) + "q" * len(shape)
-            site = self.site("index", self._indexed, layout)
-            with builder.if_then(self._any_outside(wrapped, sizes)):
-                self._drop(site, [*given, *shape])
-            if unmeant := [v for v, fine in zip(given, meant, strict=True) if not fine]:
-                with builder.if_then(cgutils.is_neg_int(builder, reduce(builder.or_, unmeant))):
-                    self._tell_once(site.reported, site, [*given, *shape])
+        with self.rarely(self._any_outside(plain, sizes)):
+            self._report(site, dict(zip(indices, signed, strict=True)), [*given, *shape])
+            wrapped = list(map(self._wrapped, given, sizes, signed))
             unusual = builder.basic_block
         merged = [builder.phi(WORD) for _ in given]
-        for phi, plain, fixed in zip(merged, given, wrapped, strict=True):
-            phi.add_incoming(plain, usual)
+        for phi, value, fixed in zip(merged, plain, wrapped, strict=True):
+            phi.add_incoming(value, usual)
             phi.add_incoming(fixed, unusual)
         return merged
+
+    def _wrapped(self, index: Any, size: Any, wraps: bool) -> Any:
+        if not wraps:
+            return index
+        negative = cgutils.is_neg_int(self.builder, index)
+        return self.builder.select(negative, self.builder.add(index, size), index)
 
     def _any_outside(self, values: Sequence[Any], sizes: Sequence[Any]) -> Any:
         pairs = zip(values, sizes, strict=True)

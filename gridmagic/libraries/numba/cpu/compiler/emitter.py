@@ -84,9 +84,13 @@ class Emitter(lowering.Lower):  # type: ignore[misc]
                 self._told[packed.type] = cgutils.alloca_once(self.builder, packed.type)
             self.builder.store(packed, address := self._told[packed.type])
             self.write("values", self.builder.ptrtoint(address, WORD))
-        self.write("event", site.number if site else 0)
-        with self.rarely(machine.emit_host_call(self.context, self.builder, self.read("host"))):
+        with self.rarely(self.host_raises(site.number if site else 0)):
             self.call_conv.return_exc(self.builder)
+
+    def host_raises(self, site_number: Any) -> Any:
+        """Call Python, and return whether it has raised."""
+        self.write("event", site_number)
+        return machine.emit_host_call(self.context, self.builder, self.read("host"))
 
     def count_work(self, amount: Any) -> None:
         """Let Python in once enough has been done, so that any launch can be interrupted."""

@@ -11,11 +11,11 @@ from typing import Any
 from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 
-FULLY_OPTIMISED_BLOCKS = 600
-"""Up to this many, all passes run. A line with three subscripts makes about 30."""
-OPTIMISED_BLOCKS = 12_000
+FULLY_OPTIMISED_BLOCKS = 400
+"""Up to this many, all passes run. A line with three subscripts makes about 20."""
+OPTIMISED_BLOCKS = 5_000
 """Up to this many, variables are moved into registers, which is most of the gain."""
-BLOCKS_PER_PAUSE = 50
+BLOCKS_PER_PAUSE = 25
 """What a place where a thread resumes counts as, since every live variable merges there."""
 
 
