@@ -76,7 +76,7 @@ def access(m: Any, address: int, size: int, site: int, kind: int, matters: int) 
     """Take note of an access. A write ``matters`` if it altered memory, an atomic if it is read.
 
     Most of a trace's time is spent here, so each access goes no further than it must: this settles
-    a read like one that has been judged, ``stamp`` an access with no rival, ``examine`` any other.
+    a cell's first read and its repeats, ``stamp`` an access with no rival, ``examine`` any other.
     """
     shadow, here = _shadow(m.shadow, 0), site << KIND_BITS | kind
     if (kind >= SWAP) | (m.clock != shadow.usual):
@@ -90,8 +90,18 @@ def access(m: Any, address: int, size: int, site: int, kind: int, matters: int) 
     cell = (address - region.start) >> region.shift
     if kind == READ and _is_repeated(m, region, cell):
         _count(region.counts, m.thread).number += 1
+    elif kind == READ and not _mark(region.marks, cell).bits:
+        _count(region.counts, m.thread).number += 1
+        _mark(region.marks, cell).bits = WAS_READ | HAS_READ
+        _sign(m, _stamp(region.reads, cell), here)
     else:
         call_native(shadow.stamp, m, row, cell, here, matters)
+
+
+@helper
+def _sign(m: Any, own: Any, here: int) -> None:
+    """Fill in a stamp for the running thread."""
+    own.time, own.thread, own.site = m.clock, m.block * m.threads + m.thread, here
 
 
 @helper
@@ -152,8 +162,7 @@ def stamp(m: Any, row: int, cell: int, here: int, matters: int) -> None:
         mark.bits = (
             bits | (WAS_READ if kind == READ else WAS_WRITTEN) | HAS_READ << min(kind, COUNT)
         )
-        own = read if kind == READ else write if kind == WRITE else update
-        own.time, own.thread, own.site = m.clock, thread, here
+        _sign(m, read if kind == READ else write if kind == WRITE else update, here)
 
 
 @native(*[types.int64] * 4)
@@ -191,9 +200,10 @@ def _close_counts(counts: int, most: int, totals: int, length: int) -> None:
     """Add the last block's counts to those of the whole run."""
     for place in range(length):
         count = _count(counts, place).number
-        _count(totals, place).number += count
-        _count(most, place).number = max(_count(most, place).number, count)
-        _count(counts, place).number = 0
+        if count:
+            _count(totals, place).number += count
+            _count(most, place).number = max(_count(most, place).number, count)
+            _count(counts, place).number = 0
 
 
 @helper
@@ -245,7 +255,7 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
 
     if kind == READ:
         if not (after_read or (before & HAS_READ and read.time == m.clock)):
-            read.time, read.thread, read.site = m.clock, thread, here
+            _sign(m, read, here)
         mark.bits |= HAS_READ
     elif kind == WRITE:
         if echoes & (not after_update):
@@ -253,10 +263,10 @@ def _judge(m: Any, region: Any, cell: int, here: int, matters: int) -> None:
             mark.bits |= HAS_UPDATE
         if matters and before & HAS_READ:
             read.site |= OUTDATED_READ
-        write.time, write.thread, write.site = m.clock, thread, here
+        _sign(m, write, here)
         mark.bits |= HAS_WRITE
     elif not after_update:
-        update.time, update.thread, update.site = m.clock, thread, here
+        _sign(m, update, here)
         mark.bits |= HAS_UPDATE
 
 
