@@ -41,6 +41,7 @@ def kernel_with(run_file):
         "while flag[0] == 0: pass",
         "while not is_set(flag): n += 1",
         "while not seen: seen = flag[0]",
+        "while flag[0] == 0: cuda.syncwarp(1)",
         "while True:\n n = 0\n for j in range(2): n += flag[j]\n if n == 14: break",
     ],
 )

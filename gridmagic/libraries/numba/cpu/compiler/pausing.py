@@ -152,12 +152,19 @@ class PausingEmitter(AccessEmitter):
     def _give_way(self, inst: Any) -> None:
         self.facts.spins = True
         with self._resumable(inst, "before"):
-            tries = self.read("polls") if inst in self.polls else self.builder.load(self._turns)
-            impatient = self.builder.icmp_signed(">", tries, WORD(scheduler.PATIENCE))
+            impatient = self.builder.icmp_signed(">", self._tries(inst), WORD(scheduler.PATIENCE))
             resuming = self.is_set(self.read("paused"))
             with self.rarely(self.builder.or_(impatient, resuming)):
                 self.pause(scheduler.READY)
                 self.write("gave_way", self.builder.or_(self.read("gave_way"), self.read("paused")))
+
+    def _tries(self, inst: Any) -> Any:
+        """Emit a count of how long a thread has been spinning."""
+        if inst in self.polls:
+            return self.read("polls")
+        if any(self._has(each, "pauses") for each in self._pausing):  # A pause resets the turns.
+            return self.add("polls", 1)
+        return self.builder.load(self._turns)
 
     @contextmanager
     def _resumable(self, inst: Any, moment: Moment) -> Iterator[None]:
