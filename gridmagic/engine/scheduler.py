@@ -135,11 +135,14 @@ def _round_fails(m: Any, base: int, resident: Any) -> bool:
     if impatient | (hindmost >= resident.parked):
         for start in range(0, m.threads, WARP):
             _release_in_step(m, base, start, min(start + WARP, m.threads), impatient)
-        resident.first, resident.end, resident.parked, resident.waited = 0, m.threads, NOWHERE, 0
+        if impatient | (resident.parked >= 0):  # A warp operation ends no wait: it may be a spin's.
+            resident.waited = 0
+        resident.first, resident.end, resident.parked = 0, m.threads, NOWHERE
         hindmost = _hindmost(m, base, base + m.threads)
         if hindmost == NOWHERE:
             reached = _release_block(m, base)
             resident.operation, resident.parked = READY if reached >= SYNC else reached, -1
+            resident.waited = 0
             return False
     first, end, m.polls = -1, 0, 0
     for thread in range(resident.first, resident.end):
