@@ -9,7 +9,7 @@ from gridmagic.fixes.trees import around
 
 
 def other_readers(scene: Scene, node: ast.expr) -> list[ast.Name]:
-    """Return the reads of the variable that a node is part of, but this launch's and ``print``'s."""
+    """Return the reads of the variable that holds a node, less this launch's and ``print``'s."""
     trees = scene.trees
     if scene.node in around(node):
         return []
