@@ -11,7 +11,7 @@ from gridmagic.engine.scheduler import WARP
 from gridmagic.engine.strays import MAX_OF_A_KIND
 from gridmagic.engine.tracing import shadow
 from gridmagic.engine.tracing.log import LoggedAccess, Watch
-from gridmagic.engine.tracing.tracer import Access, Tracer, run_again, site_of
+from gridmagic.engine.tracing.tracer import Side, Tracer, run_again, site_of
 from gridmagic.model.finding import Finding
 
 _VERBS = {shadow.READ: "reads", shadow.WRITE: "writes"}
@@ -22,13 +22,13 @@ _DEPTH = 4096
 class Race(NamedTuple):
     """Two accesses that nothing orders, as they came in the trace."""
 
-    earlier: Access
-    later: Access
+    earlier: Side
+    later: Side
     across_blocks: bool
     """Whether the same two sites race between blocks, if not in this pair then in another."""
 
     @property
-    def accesses(self) -> tuple[Access, Access]:
+    def accesses(self) -> tuple[Side, Side]:
         return self.earlier, self.later
 
     @property
@@ -149,7 +149,7 @@ def _rounds(job: Job, race: Race) -> tuple[bool, bool]:
     if phase is None:
         return False, False
 
-    def count(accesses: Sequence[LoggedAccess], like: Access) -> int:
+    def count(accesses: Sequence[LoggedAccess], like: Side) -> int:
         return sum(each.phase == phase and _is_like(each, like) for each in accesses)
 
     if read.site.line > write.site.line:
@@ -159,19 +159,19 @@ def _rounds(job: Job, race: Race) -> tuple[bool, bool]:
     return rounds, max(count(writer, write), count(reader, write)) > 1
 
 
-def _is_like(logged: LoggedAccess, access: Access) -> bool:
+def _is_like(logged: LoggedAccess, access: Side) -> bool:
     """Whether one line does the same to one array. Unrolling gives a line several sites."""
     operation = "read" if access.kind == shadow.READ else "write"
     same_line = (logged.site.file, logged.site.line) == (access.site.file, access.site.line)
     return same_line and logged.op == operation and logged.array == access.position
 
 
-def _accesses_of(job: Job, access: Access) -> list[LoggedAccess]:
+def _accesses_of(job: Job, access: Side) -> list[LoggedAccess]:
     watch = Watch.of_threads(access.block, range(access.thread, access.thread + 1), _DEPTH)
     return list(run_again(job, lambda _: watch).accesses())
 
 
-def _places_by_phase(logged: Sequence[LoggedAccess], access: Access) -> dict[int, list[int]]:
+def _places_by_phase(logged: Sequence[LoggedAccess], access: Side) -> dict[int, list[int]]:
     """Return, by phase, the places in a thread's log of the first and the last such access."""
     places: dict[int, list[int]] = {}
     for place, each in enumerate(logged):

@@ -28,7 +28,7 @@ Marks = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
-class Access:
+class Side:
     """One side of an incident."""
 
     block: int
@@ -102,12 +102,12 @@ class Tracer:
     def incidents(self) -> NDArray[np.void]:
         return self._incidents[: int(self.log.state["incident_count"])]
 
-    def access(self, code: int, thread: int, address: int) -> Access | None:
+    def access(self, code: int, thread: int, address: int) -> Side | None:
         """Decode one side of an incident, unless its address is between an array's elements."""
         site = site_of(code)
         if place := self.log.locate(int(address), site.subject):
             who, kind = divmod(int(thread), self._threads), int(code) & shadow.KINDS
-            return Access(*who, site, kind, self.log.arrays[place[0]], *place)
+            return Side(*who, site, kind, self.log.arrays[place[0]], *place)
         return None
 
     def marks(self) -> list[Marks]:

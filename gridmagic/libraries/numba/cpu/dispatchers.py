@@ -18,7 +18,7 @@ from numba.cuda.dispatcher import CUDADispatcher, ForAll
 
 from gridmagic.engine.limits import LIMITS
 from gridmagic.libraries.numba.cpu import foreign
-from gridmagic.libraries.numba.cpu.host import Function
+from gridmagic.libraries.numba.cpu.host import HostFunction
 from gridmagic.model.devices import FORALL_BLOCK
 from gridmagic.model.dimensions import as_dim3
 from gridmagic.system.patching import replaced
@@ -91,8 +91,8 @@ class _Overload:
         return bool(self._program.facts.cooperative)
 
     @property
-    def library(self) -> Function:
-        return Function(self.shared_mem_per_block)
+    def library(self) -> HostFunction:
+        return HostFunction(self.shared_mem_per_block)
 
     _codelibrary = library
 

@@ -52,12 +52,17 @@ class Context:
         return driver.MemoryInfo(free=max(MEMORY - memory.in_use(), 0), total=MEMORY)
 
     def get_active_blocks_per_multiprocessor(
-        self, func: Function, blocksize: int, memsize: int, flags: object = None
+        self, func: HostFunction, blocksize: int, memsize: int, flags: object = None
     ) -> int:
         return func.active_blocks(blocksize, memsize)
 
     def get_max_potential_block_size(
-        self, func: Function, b2d_func: Any, memsize: int, blocksizelimit: int, flags: object = None
+        self,
+        func: HostFunction,
+        b2d_func: Any,
+        memsize: int,
+        blocksizelimit: int,
+        flags: object = None,
     ) -> tuple[int, int]:
         """Return the grid that fills the device, and the largest block that fills it best."""
 
@@ -97,12 +102,12 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Function:
+class HostFunction:
     """Stands in for a kernel's code library and its ``CUfunction``, in the occupancy calls."""
 
     static_shared: int
 
-    def get_cufunc(self) -> Function:
+    def get_cufunc(self) -> HostFunction:
         return self
 
     def active_blocks(self, threads: int, shared_mem: int) -> int:
