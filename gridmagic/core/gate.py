@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from types import FrameType
 from typing import Any
 
 from gridmagic.core.checker import Checker, Decision
 from gridmagic.core.verdicts import Verdict, VerdictCache
+from gridmagic.model.aspects import for_another_grid
 from gridmagic.model.call import Call
 from gridmagic.model.dimensions import Dim3, components
 from gridmagic.model.library import Entrance, Hook, Request, Runner
@@ -90,16 +92,19 @@ class LaunchGate:
             if similar.entry.summary:  # It counts any grid.
                 return similar
             for checker in self.checkers[-1:]:
-                entry = checker.list_like(similar.entry, size, similar.kernel, args)
-                verdict = similar.for_entry(entry, size)
-                cache.add(setting, grid, verdict, for_similar=entry.summary)
+                entry = checker.list_like(similar.pattern, size, similar.kernel, args)
+                again = entry.count > 0 or entry.summary  # Most new grids never come again.
+                verdict = similar.for_entry(entry, size if again else None)
+                if again:
+                    cache.add(setting, grid, verdict, for_similar=entry.summary)
                 return verdict
 
         call = _as_call(hook, frame, request, args)
         if (decision := self._submit(call)) and call.premises.complete and call.lists_arguments:
             call.premises.compact()
-            run = _runner(hook, request, decision)
-            verdict = Verdict(run, decision.entry, call.premises, call.kernel, frame.f_code, types)
+            run, entry = _runner(hook, request, decision), decision.entry
+            pattern = replace(entry, checked=for_another_grid(entry.checked, entry.on_cpu))
+            verdict = Verdict(run, entry, call.premises, call.kernel, frame.f_code, types, pattern)
             cache.add(setting, grid, verdict, for_similar=call.premises.any_grid)
             cache.keep_at_hand(key, verdict)
         return None

@@ -44,7 +44,8 @@ class Report:
 
     def add(self, launch: Launch) -> Launch:
         """Count a launch, and return the entry that now stands for it."""
-        place = (launch.site, launch.kernel, launch.library, launch.outcome)
+        site = launch.site  # Its fields are quicker to hash than it is.
+        place = (site.file, site.line, site.cell, launch.kernel, launch.library, launch.outcome)
         key: Hashable = (place, launch.grid, launch.block, launch.shared_mem, launch.findings)
         if len(self.launches) >= MAX_ENTRIES and key not in self._entries:
             # Each kind of finding keeps an entry of its own, so no error is ever dropped.
@@ -53,14 +54,13 @@ class Report:
         entry = self._entries.setdefault(key, launch)
         if entry is launch:
             self.launches.append(launch)
-            self._limit_traces(launch)
+            if launch.trace is not None:
+                self._limit_traces(launch)
         else:
             entry.count += launch.count
         return entry
 
     def _limit_traces(self, launch: Launch) -> None:
-        if launch.trace is None:
-            return
         if self._traces < MAX_TRACES * (2 if launch.findings else 1):
             self._traces += 1
         else:

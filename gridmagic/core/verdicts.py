@@ -33,11 +33,15 @@ class Verdict:
     """The launching code, kept alive because its ``id`` is part of the key."""
     number_types: object
     """Those of the grid and the block, since a key takes 4.0 for 4."""
+    pattern: Launch
+    """What the entry of another grid is made from."""
 
-    def for_entry(self, entry: Launch, grid: Dim3) -> Verdict:
-        """Return the same verdict on another grid, for which its premises are known to hold."""
-        premises = self.premises.for_grid(grid)
-        return Verdict(self.run, entry, premises, self.kernel, self.code, self.number_types)
+    def for_entry(self, entry: Launch, grid: Dim3 | None) -> Verdict:
+        """Return the same verdict for another entry; with its grid, one that may be filed."""
+        premises = self.premises.for_grid(grid) if grid else self.premises
+        return Verdict(
+            self.run, entry, premises, self.kernel, self.code, self.number_types, self.pattern
+        )
 
     def holds_in(self, frame: FrameType) -> bool:
         """Whether the variables that a skipped launch was judged by are as they were."""

@@ -26,6 +26,7 @@ from gridmagic.model.fix import Binding, Fix
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.launch import Launch
 from gridmagic.model.options import Options
+from gridmagic.system.frames import locals_of
 
 MAX_LAUNCHES = 8
 """How many launches of a cell get fixes. Their arguments are held until the cell ends."""
@@ -110,7 +111,7 @@ def _holder(scene: Scene) -> tuple[str, Cell] | None:
         return None
     if scene.call.shared_mem:  # A new kernel would not have opted in to much of it.
         return None
-    is_local = in_function(name) and name.id in scene.call.frame.f_locals
+    is_local = in_function(name) and name.id in locals_of(scene.call.frame)
     found = None if is_local else definition_of(name.id, scene.notebook)
     return (name.id, found.cell) if found and found.cell == scene.kernel.cell else None
 

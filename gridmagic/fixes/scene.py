@@ -20,6 +20,7 @@ from gridmagic.model.dimensions import as_dim3
 from gridmagic.model.fix import Binding, Edit, merged
 from gridmagic.model.launch import CallSite
 from gridmagic.model.splices import Splice
+from gridmagic.system.frames import locals_of
 
 
 class Scene:
@@ -28,7 +29,7 @@ class Scene:
     def __init__(self, call: Call, site: CallSite, notebook: Notebook) -> None:
         self.call, self.notebook = call, notebook
         self.trees = Trees(notebook)
-        self._variables = ChainMap(call.frame.f_locals, call.frame.f_globals)
+        self._variables = ChainMap(dict(locals_of(call.frame)), call.frame.f_globals)
         self.evaluator = Evaluator(self.trees.definition, self._variables)
         self.node, self.launch = self._find_launch(site)
         """The launch's expression and its parts; ``None`` unless it is written in a cell."""

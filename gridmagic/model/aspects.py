@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 Topic = Literal["configuration", "arguments", "bounds", "races"]
@@ -19,7 +18,6 @@ class Aspect:
     """A clause that says why not, or else for which of the entry's launches it holds."""
 
 
-@lru_cache(maxsize=64)
 def for_another_grid(aspects: tuple[Aspect, ...], on_cpu: bool) -> tuple[Aspect, ...]:
     """Return what holds for a launch that shares a verdict, but that was not watched."""
     watched = ("races",) if on_cpu else ("bounds", "races")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal, Protocol
 
-from gridmagic.model.aspects import Aspect, for_another_grid
+from gridmagic.model.aspects import Aspect
 from gridmagic.model.cells import CellSpan
 from gridmagic.model.dimensions import Axis, Dim3
 from gridmagic.model.finding import Finding
@@ -47,10 +47,20 @@ class Launch:
     def with_grid(self, grid: Dim3, arguments: tuple[Argument, ...]) -> Launch:
         """Return an entry that differs in its grid and arguments, and has counted no launch yet."""
         return Launch(
-            *(self.kernel, self.library, grid, self.block, self.shared_mem, self.outcome),
-            *(self.site, 0, self.findings, self.remarks, arguments, self.resources),
+            self.kernel,
+            self.library,
+            grid,
+            self.block,
+            self.shared_mem,
+            self.outcome,
+            self.site,
+            0,
+            self.findings,
+            self.remarks,
+            arguments,
+            self.resources,
             on_cpu=self.on_cpu,
-            checked=for_another_grid(self.checked, self.on_cpu),
+            checked=self.checked,
         )
 
     @property

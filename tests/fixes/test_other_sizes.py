@@ -48,7 +48,9 @@ def test_a_guard_keeps_the_result(kernel, size, lines, expected):
     assert kernel.value("b.sum()") == expected
 
 
-@pytest.mark.parametrize("index", ["where(1)", "block.x * width.x + thread.x"])
+@pytest.mark.parametrize(
+    "index", ["where(1)", pytest.param("block.x * width.x + thread.x", marks=pytest.mark.no_gpu)]
+)
 def test_a_guard_knows_the_index_under_any_alias(kernel, index):
     kernel.ok(
         "where, block, width, thread = cuda.grid, cuda.blockIdx, cuda.blockDim, cuda.threadIdx"

@@ -18,6 +18,7 @@ from gridmagic.checks.written import expression_running_in
 from gridmagic.languages.python.assignments import followed
 from gridmagic.languages.python.lookups import Lookup, lookup
 from gridmagic.libraries.cuda_core.dialect import CUDA_CORE
+from gridmagic.system.frames import locals_of
 
 _MAX_ITEMS = 64
 """How far into a list or a dict the search for arrays goes."""
@@ -96,7 +97,7 @@ def _written(frame: FrameType) -> Iterator[Any]:
         if len(_finders) >= _MAX_SITES:
             _finders.clear()
         finders = _finders[site] = list(_read_finders(frame))
-    local, outer = frame.f_locals, frame.f_globals
+    local, outer = locals_of(frame), frame.f_globals
     return (find(local, outer) for find in finders)
 
 
@@ -115,7 +116,7 @@ def _in_scope(frame: FrameType) -> Iterator[Any]:
         id(scope): scope
         for caller, _ in traceback.walk_stack(frame)
         if caller is frame or "-packages" not in caller.f_code.co_filename
-        for scope in (caller.f_locals, caller.f_globals)
+        for scope in (locals_of(caller), caller.f_globals)
     }
     for value in (value for scope in scopes.values() for value in list(scope.values())):
         yield value

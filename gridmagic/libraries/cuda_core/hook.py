@@ -13,6 +13,7 @@ from gridmagic.libraries.cuda_core import addresses, origins
 from gridmagic.libraries.cuda_core.cpu import modules
 from gridmagic.model.kernel import Kernel
 from gridmagic.model.library import Configuration, Gate, Hook, Request, Runner
+from gridmagic.system.patching import replaced
 from gridmagic.system.redirection import redirected
 
 
@@ -62,14 +63,18 @@ def intercept(gate: Gate) -> Iterator[None]:
         if modules.is_on():
             from gridmagic.libraries.cuda_core.cpu import launches
 
-            stack.enter_context(redirected(launches.launch, partial(_checked, gate, launches)))
+            stack.enter_context(
+                redirected(launches.launch, partial(_checked, gate, stack, launches))
+            )
         if core := modules.installed_api():  # In CPU mode too, since it may have been imported.
             stack.enter_context(origins.recording(core))
-            stack.enter_context(redirected(core.launch, partial(_checked, gate, core)))
+            stack.enter_context(redirected(core.launch, partial(_checked, gate, stack, core)))
         yield
 
 
-def _checked(gate: Gate, core: Any, launch: Callable[..., None], depth: int) -> Callable[..., None]:
+def _checked(
+    gate: Gate, undo: ExitStack, core: Any, launch: Callable[..., None], depth: int
+) -> Callable[..., None]:
     enter, getframe = gate.entrance(_CoreHook(launch)), sys._getframe
     config_type, kernel_type, address_of = core.LaunchConfig, core.Kernel, addresses.known.get
     is_numbas = modules.BUILT_ON_IT.__getitem__
@@ -77,7 +82,13 @@ def _checked(gate: Gate, core: Any, launch: Callable[..., None], depth: int) -> 
 
     def checked_launch(stream: Any, config: Any, kernel: Any, *args: Any) -> None:
         frame = getframe(depth)
-        if is_numbas(frame.f_globals.get("__package__")) or not isinstance(kernel, kernel_type):
+        if is_numbas(frame.f_globals.get("__package__")):
+            if frame.f_globals.get("launch") is core.launch:  # Spare its next ones the detour.
+                undo.enter_context(
+                    replaced(sys.modules[frame.f_globals["__name__"]], "launch", launch)
+                )
+            return launch(stream, config, kernel, *args)
+        if not isinstance(kernel, kernel_type):
             return launch(stream, config, kernel, *args)
         if not isinstance(config, config_type):
             if not isinstance(config, dict):

@@ -13,6 +13,7 @@ from gridmagic.model.call import Call
 from gridmagic.model.dialect import listed
 from gridmagic.model.dimensions import AXES
 from gridmagic.model.splices import fresh_name
+from gridmagic.system.frames import locals_of
 
 MAX_ADDED_LINES = 10
 
@@ -25,7 +26,7 @@ class PlainRewrite:
     def __init__(self, call: Call, grid: ast.expr | None, words: Iterable[str]) -> None:
         """Take the grid's expression, if it is written out, and the kernel's own words."""
         self._call = call
-        self.scope = ChainMap(dict(call.frame.f_locals), call.frame.f_globals)
+        self.scope = ChainMap(dict(locals_of(call.frame)), call.frame.f_globals)
         self._taken = {*words, *self.scope}
         self._imports: list[str] = []
         self._grid, rank = self._read_grid(grid)
