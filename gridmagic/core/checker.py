@@ -24,6 +24,7 @@ from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import CallSite, Launch, LaunchError
 from gridmagic.model.options import Options
 from gridmagic.system import driver
+from gridmagic.system.patching import one_at_a_time
 
 if TYPE_CHECKING:  # It loads the parser of CUDA C++, which a script may never need.
     from gridmagic.fixes.offers import Offers
@@ -119,16 +120,17 @@ class Checker:
 
     def _decide(self, call: Call) -> tuple[Launch, Judgement, Fused | None]:
         device, launch = self._device(), self._describe(call)
-        judgement, fused = stages.judge(call, device, self.options), None
-        if fusing.would_help(call, device, judgement):
-            if self.options.fuse:
-                judgement, fused = fusing.judge_fused(call, device, judgement)
-            else:
-                launch.rewrite = self._fusing.make(call, judgement)
-        launch.resources = call.resources
-        launch.checked = aspects.before_running(call, judgement)
-        with judgement.checking("arguments"):
-            launch.arguments = call.arguments
+        with one_at_a_time:
+            judgement, fused = stages.judge(call, device, self.options), None
+            if fusing.would_help(call, device, judgement):
+                if self.options.fuse:
+                    judgement, fused = fusing.judge_fused(call, device, judgement)
+                else:
+                    launch.rewrite = self._fusing.make(call, judgement)
+            launch.resources = call.resources
+            launch.checked = aspects.before_running(call, judgement)
+            with judgement.checking("arguments"):
+                launch.arguments = call.arguments
 
         if judgement.skips:
             launch.outcome = "skipped"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib.abc import Loader, MetaPathFinder
@@ -11,6 +12,9 @@ from importlib.util import find_spec
 from typing import Any
 
 Patch = Callable[[], AbstractContextManager[object]]
+
+one_at_a_time = threading.RLock()
+"""Held for work that patches a library for a moment, or that such a patch would mislead."""
 
 
 class UnrecognisedError(RuntimeError):

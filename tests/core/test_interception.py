@@ -5,6 +5,7 @@ import pickle
 import sys
 import threading
 import types
+from functools import partial
 
 import numpy as np
 import pytest
@@ -63,14 +64,17 @@ def test_a_configuration_that_numba_rejects_fails_as_ever_after_the_check():
         saved(library.zeros(8), 8)
 
 
-def test_launches_on_other_threads_are_all_counted(library):
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_launches_on_other_threads_are_all_counted(library, dry_run, request):
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-5)  # So that the first launches overlap.
     out = library.zeros(8)
 
     def work():
         for _ in range(200):
             library.launch((1,), (8,), out)
 
-    with gridmagic.check(dry_run=True) as report:
+    with gridmagic.check(dry_run=dry_run) as report:
         threads = [threading.Thread(target=work) for _ in range(4)]
         for thread in threads:
             thread.start()
