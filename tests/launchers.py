@@ -136,6 +136,7 @@ class CudaCore(Cupy):
         self.api.launch(self.stream, config, kernel, *args)
 
     def launch(self, grid, block, out, n=None):
+        self.api.Device().set_current()  # cuda.core asks this of each thread.
         self.call(self.kernel, grid, block, out.data.ptr, n or out.size)
 
     def source(self, grid, block):

@@ -74,7 +74,7 @@ def test_the_readmes_example_is_fixed_by_a_click(run):
     define, check = re.findall(r"(?s)```python\n(.*?)\n```", (ROOT / "README.md").read_text())[:2]
     notebook = run(define, check.replace(" --fuse", ""))
     press(notebook)
-    expect(notebook.cell(1).locator(".outcome")).to_contain_text("fused")
+    expect(notebook.cell(1).locator(".outcome")).to_contain_text(re.compile(r"\bfused"))
     assert "@gridmagic.fuse\n@cuda.jit" in notebook.texts()[0]
     assert notebook.value("np.unique(image.copy_to_host()).tolist()") == [2]
 
