@@ -186,6 +186,7 @@ class BoundsEmitter(Emitter):
             return function
         function.linkage = "internal"
         function.attributes.add("noinline")
+        function.calling_convention = "coldcc"  # It saves the registers, so a hot loop need not.
         site, dropped, reported, *values = function.args
         sizes = [values[len(signed) + axis] for axis in signed]
         with replaced(self, "builder", builder := llvm.IRBuilder(function.append_basic_block())):
