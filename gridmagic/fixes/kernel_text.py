@@ -168,7 +168,7 @@ class _PythonText(KernelText):
             for code in python_source.nested_code(module)
             if (code.co_name, code.co_firstlineno) == (original.__code__.co_name, self._start)
         )
-        cells = dict(zip(original.__code__.co_freevars, original.__closure__ or (), strict=True))
+        cells = python_source.cells_of(original)
         closure = tuple(cells[name] for name in code.co_freevars)
         function = FunctionType(code, original.__globals__, None, original.__defaults__, closure)
         return edit, function

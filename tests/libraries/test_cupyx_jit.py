@@ -3,11 +3,15 @@
 import inspect
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import gridmagic
+from gridmagic.libraries.cupy import cpu
+from gridmagic.libraries.cupy.cpu.modules import set_aside
+from gridmagic.libraries.cupyx_jit.transpiling import types_of
 from tests.launchers import CupyxJit
 
 SCALE = 2
@@ -115,6 +119,44 @@ def test_globals_freeze_at_the_first_real_launch_as_in_cupy(lib, monkeypatch):
     with gridmagic.check():
         kernel[1, 1](out)
     assert out.get()[0] == 3
+
+
+@pytest.mark.parametrize("wrap", [lambda kernel: kernel, gridmagic.fuse], ids=["plain", "fused"])
+def test_a_changed_global_is_reported_from_the_launch_that_misses_it(lib, monkeypatch, wrap):
+    def scaled(x):
+        return x * SCALE
+
+    scaled, offset = lib.jitted(scaled, device=True), 1000
+
+    def store(out):
+        out[0] = scaled(1) + offset
+
+    kernel, out = wrap(lib.jitted(store)), lib.zeros(1)
+    with gridmagic.check() as report:
+        for step in range(30):
+            offset = int("1000")  # Another object with the same value.
+            monkeypatch.setitem(globals(), "SCALE", 2 if step < 20 else 3)
+            kernel[1, 1](out)
+    assert [launch.count for launch in report.launches] == [20, 10]
+    assert codes(report) == ["stale-global"]
+    assert report.launches[1].findings[0].message.startswith("SCALE has changed since")
+    assert out.get()[0] == 1002
+
+
+@pytest.mark.parametrize(("now", "found"), [(2, []), (3, ["stale-global"]), ("", ["stale-global"])])
+def test_a_kernel_that_cupy_translated_by_itself_is_compared_too(lib, monkeypatch, now, found):
+    def store(out):
+        out[0] = SCALE
+
+    kernel, out = lib.jitted(store), lib.zeros(1)
+    compiler, types = sys.modules["cupyx.jit._compile"], types_of(kernel, [out])
+    with set_aside() if cpu.is_on() else nullcontext():
+        kind, void = ['extern "C"', "__global__"], compiler._cuda_types.void
+        kernel._cached_codes[types] = compiler.transpile(store, kind, "cuda", types, void)
+    monkeypatch.setitem(globals(), "SCALE", now)
+    with gridmagic.check() as report:
+        kernel[1, 1](out)
+    assert (codes(report), out.get()[0]) == (found, 2)
 
 
 def test_a_fused_kernel_takes_both_call_forms_outside_a_check(lib):

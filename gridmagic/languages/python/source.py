@@ -13,7 +13,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, Final
 
 from gridmagic.languages.python import syntax as cell_syntax
@@ -69,11 +69,10 @@ class Source:
 
     def lookup(self, name: str) -> Any:
         """Return the value of a name that is not local to the function, or ``UNKNOWN``."""
-        free = self.function.__code__.co_freevars
-        if name not in free:
+        if (cell := cells_of(self.function).get(name)) is None:
             return self.function.__globals__.get(name, vars(builtins).get(name, UNKNOWN))
         try:
-            return (self.function.__closure__ or ())[free.index(name)].cell_contents
+            return cell.cell_contents
         except ValueError:  # The enclosing function has not assigned it yet.
             return UNKNOWN
 
@@ -138,6 +137,11 @@ def compiled(text: str, label: str) -> CodeType:
     filename = f"<{label} {hashlib.sha256(text.encode()).hexdigest()[:8]}>"
     linecache.cache[filename] = (len(text), None, cell_syntax.split_lines(text), filename)
     return compile(text, filename, "exec", dont_inherit=True)
+
+
+def cells_of(function: FunctionType) -> dict[str, CellType]:
+    """Return a function's closure, by name."""
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

@@ -12,14 +12,17 @@ from gridmagic.languages.cuda import compilers
 from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy.nvrtc import on_gpu
 from gridmagic.libraries.cupyx_jit.dialect import CUPYX_JIT
-from gridmagic.libraries.cupyx_jit.twin import LIBRARY, Twin, twin_of
+from gridmagic.libraries.cupyx_jit.twin import LIBRARY, Twin, stale_in, twin_of
+from gridmagic.libraries.cupyx_jit.variables import variables
 from gridmagic.libraries.python.kernel import PythonKernel, rely_on_kinds
+from gridmagic.libraries.python.watching import watch
 from gridmagic.model.call import Call
 from gridmagic.model.devices import Device
 from gridmagic.model.guard import Guard
 from gridmagic.model.kernel import Fused, Kernel
 from gridmagic.model.launch import Resources
 from gridmagic.model.observation import Observation
+from gridmagic.model.stale import StaleGlobal
 from gridmagic.system import driver
 
 
@@ -66,6 +69,18 @@ class JitKernel(PythonKernel):
 
     def with_body(self, body: FunctionType) -> Kernel:
         return JitKernel(type(self.native)(body, self.native._mode, self.native._device))
+
+    def stale_globals(self, call: Call) -> list[StaleGlobal]:
+        watch(watched := list(variables(self.native)), call.premises)
+        if not watched or not self.native._cached_codes:
+            return []
+        try:
+            stale = stale_in(self._twin(call), self.native)
+        except Exception:
+            return []  # It does not translate for these types, as the launch will say.
+        if stale:  # Other types get other code.
+            rely_on_kinds(call)
+        return stale
 
     def is_cooperative(self) -> bool:
         return self._cooperative

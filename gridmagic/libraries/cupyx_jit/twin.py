@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -21,7 +22,9 @@ from gridmagic.libraries.cupy import cpu
 from gridmagic.libraries.cupy.kernel import CupyKernel
 from gridmagic.libraries.cupyx_jit.dialect import CUPYX_JIT
 from gridmagic.libraries.cupyx_jit.transpiling import transpiled, types_of
+from gridmagic.libraries.cupyx_jit.variables import variables
 from gridmagic.model.kernel import Kernel
+from gridmagic.model.stale import StaleGlobal
 
 _Described = TypeVar("_Described", bound=Kernel)
 
@@ -45,6 +48,8 @@ class Twin:
     """The same with ``#line`` directives, where the Python source still gives that code."""
     names: Sequence[str]
     types: tuple[Any, ...]
+    frozen: set[tuple[str, str]]
+    """What :func:`_spelt_variables` gave for that code; empty if they had changed by then."""
 
     @cached_property
     def raw(self) -> Any:
@@ -114,16 +119,39 @@ def twin_of(native: Any, args: Sequence[Any], dry_run: bool = False) -> Twin:
     As in CuPy, the first launch with some types freezes the globals. A dry run freezes nothing.
     """
     types, twins = types_of(native, args, dry_run), _twins.setdefault(native, {})
-    result = native._cached_codes.get(types)
-    if result is None or (result.code, cpu.is_on()) not in twins:
-        fresh, with_lines = transpiled(native, types)
-        result = result or fresh
-        code = with_lines if fresh.code == result.code else result.code
+    result, with_lines = native._cached_codes.get(types), None
+    if result is None:
+        result, with_lines = transpiled(native, types)
+    if (key := (result.code, cpu.is_on())) not in twins:
+        with_lines = with_lines or _translated_again(native, types, result)
         names = native._func.__code__.co_varnames[: len(types)]
-        twins.setdefault((result.code, cpu.is_on()), Twin(result, code, names, types))
+        frozen = _spelt_variables(native) if with_lines else set()
+        twins.setdefault(key, Twin(result, with_lines or result.code, names, types, frozen))
     if not dry_run:
         native._cached_codes[types] = result
-    return twins[result.code, cpu.is_on()]
+    return twins[key]
+
+
+def stale_in(twin: Twin, native: Any) -> list[StaleGlobal]:
+    """Return the variables that have changed, if the kernel would now be translated otherwise."""
+    changed = sorted(_spelt_variables(native) - twin.frozen)
+    if not changed or _translated_again(native, twin.types, twin.result):
+        return []
+    name = native._func.__name__
+    return [StaleGlobal(path, name, certain=bool(twin.frozen)) for path, _ in changed]
+
+
+def _translated_again(native: Any, types: tuple[Any, ...], result: Any) -> str | None:
+    """Return a result's code with its lines, unless the globals now give other code, or none."""
+    with suppress(Exception):
+        fresh, with_lines = transpiled(native, types)
+        if fresh.code == result.code:
+            return with_lines
+    return None
+
+
+def _spelt_variables(native: Any) -> set[tuple[str, str]]:
+    return {(variable.path, repr(variable.value)) for variable in variables(native)}
 
 
 def in_jits_name(kernel: _Described) -> _Described:

@@ -10,26 +10,24 @@ import builtins
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from types import CellType, CodeType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import cuda
 
+from gridmagic.languages.python.variables import Variable
 from gridmagic.libraries.fused.launcher import FusedLauncher
 from gridmagic.libraries.numba import cpu, frozen, internals, simulation
 from gridmagic.libraries.numba.frozen import Frozen, frozen_by, is_jitted
 from gridmagic.libraries.numba.internals import Argtypes
+from gridmagic.libraries.python.watching import is_host_array, watch
 from gridmagic.model.call import Call
-from gridmagic.model.premises import Premises
 from gridmagic.model.stale import StaleGlobal
 from gridmagic.system import driver
 
 LIBRARY_MODULES = re.compile(r"(numba|numpy|builtins|c?math|_?operator)(?!.*\.tests\b)(\.|$)")
 """The modules whose functions Numba itself implements."""
-
-MAX_WATCHED_BYTES = 4096
-"""The largest array whose contents are compared again at every repeat of a launch."""
 
 _SPELT_EXACTLY = int | float | complex | str | bytes | np.dtype
 """Types whose ``repr`` tells any two values apart, as ``==`` does not for 0.0 and -0.0."""
@@ -76,7 +74,7 @@ def in_launch(kernel: Any, call: Call, find: Finder | None = None) -> list[Stale
     except (TypeError, ValueError):  # Numba has no type for an argument, as the launch will say.
         return []
     known = {change.path for change in changed}
-    _watch([one for one in watched if one.path not in known], call.premises)
+    watch([one for one in watched if one.path not in known], call.premises)
     for position in range(len(call.args) if changed else 0):  # Other types get other code.
         call.premises.same(call.args, position, lambda arg: getattr(arg, "dtype", type(arg)))
     return [change.described() for change in changed]
@@ -135,7 +133,7 @@ def is_same(old: Any, new: Any) -> bool:
         return False
     if isinstance(old, tuple):
         return len(old) == len(new) and all(map(is_same, old, new))
-    if frozen.is_host_array(old) or isinstance(old, np.generic):
+    if is_host_array(old) or isinstance(old, np.generic):
         return (old.dtype, old.shape, old.tobytes()) == (new.dtype, new.shape, new.tobytes())
     if is_jitted(old):
         return _definition(old) == _definition(new) and is_same(
@@ -187,33 +185,7 @@ def _compile_for_gpu(kernel: Any, argtypes: Argtypes) -> Any:
     return cuda.compile_ptx(kernel.py_func, argtypes, cc=capability)
 
 
-def _watch(watched: list[frozen.Variable], premises: Premises) -> None:
-    """Make a verdict rest on some variables keeping their values."""
-    names = [(one.holder, one.name, one.value) for one in watched if isinstance(one.holder, dict)]
-    cells = [(one.holder, one.value) for one in watched if isinstance(one.holder, CellType)]
-    arrays = [
-        (one.value, one.value.tobytes())
-        for one in watched
-        if frozen.is_host_array(one.value) and one.value.nbytes <= MAX_WATCHED_BYTES
-    ]
-
-    def unchanged(grid: object, args: object) -> bool:  # Loops, as generators take longer.
-        for namespace, name, value in names:
-            if namespace[name] is not value:
-                return False
-        for cell, value in cells:
-            if cell.cell_contents is not value:
-                return False
-        for array, contents in arrays:  # noqa: SIM110
-            if array.tobytes() != contents:
-                return False
-        return True
-
-    if watched:
-        premises.relations.append(unchanged)
-
-
-def _reachable_variables(function: Any, seen: set[Any]) -> Iterator[frozen.Variable]:
+def _reachable_variables(function: Any, seen: set[Any]) -> Iterator[Variable]:
     seen.add(function)
     for variable in _users_own(function):
         yield variable
@@ -222,7 +194,7 @@ def _reachable_variables(function: Any, seen: set[Any]) -> Iterator[frozen.Varia
                 yield from _reachable_variables(callee, seen)
 
 
-def _users_own(function: Any) -> list[frozen.Variable]:
+def _users_own(function: Any) -> list[Variable]:
     """Return a function's variables, less modules and the attributes of Numba's and NumPy's."""
     return [
         one

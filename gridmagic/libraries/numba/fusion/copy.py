@@ -57,9 +57,7 @@ class _Rewriter(ast.NodeTransformer):
         self._original = original = function.source.function
         self._kernel, self._copies, self._is_kernel = kernel, copies, function is kernel
         self._taken = function.names
-        self._closure = dict(
-            zip(original.__code__.co_freevars, original.__closure__ or (), strict=True)
-        )
+        self._closure = python_source.cells_of(original)
         self._numbers = self._new_name("fused")
         self._unfuse = self._enclosed("unfuse", unfuse)
         self._tree: ast.FunctionDef = python_source.copied(function.source.tree)
