@@ -165,6 +165,7 @@ class BoundsEmitter(Emitter):
         choice = builder.switch(outcome, wraps)
         choice.add_case(_OUTSIDE, self._dropped)
         choice.add_case(_RAISED, self._abandoned)
+        choice.set_weights([100, 1, 1])  # With equal odds, LLVM spills a hot loop's variables.
         builder.position_at_end(wraps)
 
     @cached_property
@@ -186,7 +187,6 @@ class BoundsEmitter(Emitter):
             return function
         function.linkage = "internal"
         function.attributes.add("noinline")
-        function.calling_convention = "coldcc"  # It saves the registers, so a hot loop need not.
         site, dropped, reported, *values = function.args
         sizes = [values[len(signed) + axis] for axis in signed]
         with replaced(self, "builder", builder := llvm.IRBuilder(function.append_basic_block())):
